@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "cli/commands.hpp"
+#include "cli/targets.hpp"
+#include "properties/core/case_file.hpp"
+#include "properties/core/files.hpp"
+#include "properties/search/gate.hpp"
+#include "report/json.hpp"
+#include "report/junit.hpp"
+#include "report/text.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// More would mostly cost memory.
+constexpr int kMostDefaultJobs = 8;
+
+int default_jobs() {
+  cpu_set_t usable;
+  return sched_getaffinity(0, sizeof usable, &usable) == 0
+             ? std::min(CPU_COUNT(&usable), kMostDefaultJobs)
+             : 1;
+}
+
+GateOptions options_from(const CheckArguments& arguments) {
+  GateOptions options{.level = parse_name<Level>(arguments.level, "level"),
+                      .seed = arguments.seed ? *arguments.seed : std::random_device()(),
+                      .jobs = arguments.jobs.value_or(default_jobs())};
+  options.conditions.timeout = Seconds(arguments.timeout);
+  for (const std::string& name : arguments.only) options.only.push_back(&find_property(name));
+  for (const std::string& name : arguments.require) {
+    if (name != "bitwise") throw_unknown("requirement", name, name_list("bitwise"));
+    options.conditions.demands.bitwise = true;
+  }
+  return options;
+}
+
+/// A line on the terminal that rewrites itself, and is erased at the end.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { show(""); }
+
+  void update(const Progress& progress) const {
+    show(fmt::format("{:3}%  {}/{} cases  {}{}", 100 * progress.done / progress.total,
+                     progress.done, progress.total, progress.property,
+                     progress.shrinking ? ": shrinking a failure" : ""));
+  }
+
+ private:
+  void show(const std::string& text) const {
+    if (visible_) std::fputs(("\r" + text + "\x1b[K").c_str(), stderr);
+  }
+
+  bool visible_ = isatty(STDERR_FILENO) != 0;
+};
+
+void save_findings(Result& result, const std::string& folder) {
+  try {
+    for (PropertyResult& property : result.properties) {
+      for (Finding& finding : property.findings)
+        finding.file = save_case(folder, finding.reproducer);
+    }
+  } catch (const InputError& error) {
+    result.problems.emplace_back(error.what());
+  }
+}
+
+void deliver(const std::string& destination, const std::string& report) {
+  if (destination == "-") {
+    fmt::print("{}", report);
+  } else {
+    write_file(destination, report);
+  }
+}
+
+}  // namespace
+
+int check_command(const CheckArguments& arguments) {
+  if (arguments.json == arguments.junit && !arguments.json.empty()) {
+    throw InputError("--json and --junit name the same destination");
+  }
+  GateOptions options = options_from(arguments);
+  const std::unique_ptr<Target> target = open_target(arguments.target);
+  std::optional<Precision>& precision = options.conditions.demands.precision;
+  const Precision& declared = target->declaration().precision;
+  if (arguments.precision) precision = parse_precision(*arguments.precision, declared);
+
+  std::FILE* text = arguments.json == "-" || arguments.junit == "-" ? stderr : stdout;
+  fmt::print(
+      text, "{}",
+      text_heading(arguments.target, options.level, options.seed, precision.value_or(declared)));
+  std::fflush(text);
+
+  Result result = [&] {
+    const ProgressLine line;
+    return run_gate(
+        *target, [&] { return open_target(arguments.target); }, options,
+        [&](const Progress& progress) { line.update(progress); });
+  }();
+  result.target = arguments.target;
+  save_findings(result, arguments.findings);
+
+  fmt::print(text, "{}", text_report(result));
+  if (!arguments.json.empty()) deliver(arguments.json, json_report(result));
+  if (!arguments.junit.empty()) deliver(arguments.junit, junit_report(result));
+  return static_cast<int>(result.verdict);
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,42 @@
+// The subcommands, apart from the parsing of their arguments. Each returns its exit status, or
+// throws InputError.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ropecheck {
+
+constexpr int kExitPassed = 0;
+constexpr int kExitFindings = 1;
+constexpr int kExitNotJudged = 2;
+constexpr double kDefaultTimeout = 10;
+
+struct CheckArguments {
+  std::string target;
+  std::string level = "standard";
+  std::optional<std::string> precision;
+  std::vector<std::string> only;
+  std::vector<std::string> require;
+  std::optional<std::uint64_t> seed;
+  std::optional<int> jobs;
+  double timeout = kDefaultTimeout;
+  std::string json;
+  std::string junit;
+  std::string findings = ".ropecheck";
+};
+int check_command(const CheckArguments& arguments);
+
+struct ReplayArguments {
+  std::string file;
+  std::string target;
+  std::optional<std::string> precision;
+  double timeout = kDefaultTimeout;
+};
+int replay_command(const ReplayArguments& arguments);
+
+/// An empty `topic` lists all.
+int list_command(const std::string& topic);
+
+}  // namespace ropecheck

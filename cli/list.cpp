@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/targets.hpp"
+#include "impl/builtins.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+enum class Topic { targets, faults, properties, precisions };
+constexpr auto names(Topic) { return name_list("targets", "faults", "properties", "precisions"); }
+
+void row(std::string_view name, std::string_view summary) {
+  fmt::print("  {:<32}{}\n", name, summary);
+}
+
+void list(Topic topic) {
+  fmt::print("{}:\n", name(topic));
+  if (topic == Topic::properties) {
+    for (const Property* property : all_properties()) row(property->name, property->statement);
+  } else if (topic == Topic::precisions) {
+    for (const NamedPrecision& precision : named_precisions())
+      row(precision.name, precision.summary);
+  } else {
+    for (const Builtin& builtin : builtins()) {
+      if (builtin.caught_by.empty() == (topic == Topic::targets))
+        row(builtin.name, builtin.summary);
+    }
+  }
+  if (topic == Topic::targets) {
+    row("ggml",
+        ggml_adapter() ? "ggml_rope_ext on the CPU" : "not built: `make peers` installs ggml");
+  }
+}
+
+}  // namespace
+
+int list_command(const std::string& topic) {
+  if (topic.empty()) {
+    for (const Topic each : all_values<Topic>()) list(each);
+  } else {
+    list(parse_name<Topic>(topic, "topic"));
+  }
+  return kExitPassed;
+}
+
+}  // namespace ropecheck

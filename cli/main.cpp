@@ -1,0 +1,155 @@
+// Arguments, help, and the one place where errors become exit status 2.
+#include <CLI/CLI.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <charconv>
+
+#include "cli/commands.hpp"
+#include "cli/targets.hpp"
+#include "reference/names.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr const char* kTargetHelp =
+    "A name from `ropecheck list`, or a plug-in such as ./libmine.so";
+constexpr const char* kPrecisionHelp =
+    "Judge at this precision, not the declared one: a name, field=value, or both";
+
+void add_timeout(CLI::App& command, double& timeout) {
+  command
+      .add_option("--timeout", timeout,
+                  "Seconds before a call counts as hung; large calls get more")
+      ->check(CLI::Range(0.01, 86400.0).description(""))
+      ->capture_default_str()
+      ->type_name("SECONDS");
+}
+
+/// CLI11 alone would read "-1" as 2^64 - 1, and "010" as 8.
+std::uint64_t parse_seed(const std::string& text) {
+  std::uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    throw InputError("--seed is '" + text + "'; it must be a whole number from 0 to 2^64 - 1");
+  }
+  return seed;
+}
+
+void add_check(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
+  check.add_option("TARGET", arguments->target, kTargetHelp)->required()->type_name("");
+  check.add_option("--level", arguments->level, "quick, standard or deep")
+      ->capture_default_str()
+      ->type_name("LEVEL");
+  check.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
+  check.add_option("--only", arguments->only, "Run just this property; repeat it, or use commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PROPERTY");
+  check
+      .add_option("--require", arguments->require,
+                  "bitwise: results that should agree must do so bit for bit")
+      ->allow_extra_args(false)
+      ->type_name("WHAT");
+  check
+      .add_option_function<std::string>(
+          "--seed", [arguments](const std::string& text) { arguments->seed = parse_seed(text); },
+          "The same seed gives the same cases (default: random)")
+      ->type_name("N");
+  check.add_option("--jobs", arguments->jobs, "Worker processes (default: the cores, at most 8)")
+      ->check(CLI::Range(1, 256).description(""))
+      ->type_name("N");
+  add_timeout(check, arguments->timeout);
+  check.add_option("--json", arguments->json, "Write the result as JSON; - is standard output")
+      ->type_name("FILE");
+  check.add_option("--junit", arguments->junit, "Write the result as JUnit XML")->type_name("FILE");
+  check.add_option("--findings", arguments->findings, "Where failing cases are saved")
+      ->capture_default_str()
+      ->type_name("DIR");
+  check.footer(R"(Examples:
+  ropecheck check ./libmine.so
+  ropecheck check ./libmine.so --level quick --only reference,strides --seed 7
+  ropecheck check ggml --precision strict --json result.json --junit result.xml)");
+  check.callback([arguments, &status] { status = check_command(*arguments); });
+}
+
+void add_replay(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<ReplayArguments>();
+  CLI::App& replay = *app.add_subcommand("replay", "Run one saved case again");
+  replay.add_option("CASE", arguments->file, "A file that `check` saved")
+      ->required()
+      ->type_name("");
+  replay.add_option("TARGET", arguments->target, kTargetHelp)->required()->type_name("");
+  replay.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
+  add_timeout(replay, arguments->timeout);
+  replay.footer(R"(Example:
+  ropecheck replay .ropecheck/reference-5f2c91d0.json ./libmine.so)");
+  replay.callback([arguments, &status] { status = replay_command(*arguments); });
+}
+
+void add_list(CLI::App& app, int& status) {
+  const auto topic = std::make_shared<std::string>();
+  CLI::App& list =
+      *app.add_subcommand("list", "Name the targets, faults, properties and precisions");
+  list.add_option("TOPIC", *topic, "Just one of those")->type_name("");
+  list.footer("Examples:\n  ropecheck list\n  ropecheck list properties");
+  list.callback([topic, &status] { status = list_command(*topic); });
+}
+
+/// Hidden: the engine starts it.
+void add_worker(CLI::App& app) {
+  const auto target = std::make_shared<std::string>();
+  CLI::App& worker = *app.add_subcommand("worker")->group("");
+  worker.add_option("TARGET", *target)->required();
+  worker.callback([target] { serve_target(*target); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Checks RoPE kernels against an exact reference, with derived error bounds.",
+               "ropecheck");
+  app.set_version_flag("--version", "ropecheck " ROPECHECK_VERSION);
+  app.require_subcommand(0, 1);
+  int status = kExitPassed;
+  add_check(app, status);
+  add_replay(app, status);
+  add_list(app, status);
+  add_worker(app);
+  app.footer(R"(Examples:
+  ropecheck check cpu                        our own kernel passes
+  ropecheck check fault:row-zero-positions   a planted fault is caught
+  ropecheck check ./libmine.so               your kernel, through a C plug-in
+
+Exit status: 0 passed, 1 findings, 2 could not judge.)");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see --help");
+  }
+  if (app.get_subcommands().empty()) throw InputError("no command was given; see --help");
+  if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
+  return status;
+}
+
+int complain(const char* kind, const std::exception& error) {
+  const std::string line = boost::replace_all_copy(printable(error.what()), "\n", "\\n");
+  std::fprintf(stderr, "ropecheck: %s%s\n", kind, line.c_str());
+  return kExitNotJudged;
+}
+
+}  // namespace
+}  // namespace ropecheck
+
+int main(int argc, char** argv) {
+  try {
+    return ropecheck::run(argc, argv);
+  } catch (const ropecheck::InputError& error) {
+    return ropecheck::complain("", error);
+  } catch (const std::system_error& error) {
+    return ropecheck::complain("", error);
+  } catch (const std::exception& error) {
+    return ropecheck::complain("internal error, not the kernel's fault: ", error);
+  }
+}

@@ -1,0 +1,24 @@
+#include "properties/search/replay.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/targets.hpp"
+#include "properties/core/case_file.hpp"
+#include "report/text.hpp"
+
+namespace ropecheck {
+
+int replay_command(const ReplayArguments& arguments) {
+  Reproducer reproducer = load_case(arguments.file);
+  const std::unique_ptr<Target> target = open_target(arguments.target);
+  if (arguments.precision) {
+    reproducer.demands.precision =
+        parse_precision(*arguments.precision, target->declaration().precision);
+  }
+  const Outcome outcome = replay(*target, reproducer, Seconds(arguments.timeout));
+  fmt::print("{}", text_replay(reproducer, outcome.failure.has_value(), outcome.tally));
+  return outcome.failure ? kExitFindings : kExitPassed;
+}
+
+}  // namespace ropecheck

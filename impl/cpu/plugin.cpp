@@ -1,0 +1,91 @@
+// The `cpu` target, and `cpu:NAME` for each instruction set that this machine can run.
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cctype>
+#include <thread>
+
+#include "impl/builtins.hpp"
+#include "impl/cpu/rope.hpp"
+
+namespace ropecheck::cpu {
+namespace {
+
+Element element_of(const ropecheck_tensor* tensor) {
+  const std::uint32_t dtype = ropecheck_dtype(tensor);
+  if (dtype == ROPECHECK_F64) return Element::f64;
+  if (dtype == ROPECHECK_F32) return Element::f32;
+  return dtype == ROPECHECK_F16 ? Element::f16 : Element::bf16;
+}
+
+Operand operand_of(const ropecheck_tensor* input, const ropecheck_tensor* output) {
+  const auto view = [](const ropecheck_tensor* tensor) {
+    const Index* strides = tensor->strides;
+    return View{tensor->data, {strides[0], strides[1], strides[2], strides[3]}};
+  };
+  return {view(input), view(output), input->shape[2]};
+}
+
+std::span<const double> doubles_of(const ropecheck_tensor* tensor) {
+  return {static_cast<const double*>(tensor->data), static_cast<std::size_t>(tensor->shape[0])};
+}
+
+int rotate_call(void* /*state*/, const ropecheck_call* call) {
+  const ropecheck_spec& spec = *call->spec;
+  if (spec.rotary_dim % 2 != 0 || spec.rotary_dim > spec.head_dim) {
+    return ropecheck_say(call->message, ROPECHECK_ERROR,
+                         "rotary_dim must be even and at most head_dim");
+  }
+  static const auto threads = static_cast<int>(std::thread::hardware_concurrency());
+  const PhaseSteps steps =
+      phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
+  rotate({.element = element_of(call->q),
+          .batch = call->q->shape[0],
+          .tokens = call->q->shape[1],
+          .head_dim = spec.head_dim,
+          .interleaved = spec.pairing == ROPECHECK_INTERLEAVED,
+          .inverse = call->inverse != 0,
+          .steps = &steps,
+          .positions = static_cast<const Index*>(call->positions->data),
+          .position_strides = {call->positions->strides[0], call->positions->strides[1]},
+          .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}},
+         threads);
+  return ROPECHECK_OK;
+}
+
+constexpr ropecheck_plugin kPlugin{
+    ROPECHECK_PLUGIN_HEADER,
+    .rotate = rotate_call,
+    .pairings = ROPECHECK_HALF | ROPECHECK_INTERLEAVED,
+    .dtypes = ROPECHECK_F64 | ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16,
+    .precision = "strict",
+    .min_position = -(Index{1} << 31),
+    .max_position = Index{1} << 31,
+    .partial = 1,
+    .inverse = 1,
+    .validates = 1,
+    .tensors = ROPECHECK_QK,
+    .angles = ROPECHECK_FROM_FREQUENCIES,
+    .in_place = ROPECHECK_IN_PLACE_MAY};
+
+/// 0 restores the choice of the best.
+auto pinned_to(std::int64_t instruction_set) {
+  return [instruction_set] {
+    hwy::SetSupportedTargetsForTest(instruction_set);
+    return &kPlugin;
+  };
+}
+
+bool add_targets() {
+  for (const std::int64_t instruction_set : hwy::SupportedAndGeneratedTargets()) {
+    std::string name = hwy::TargetName(instruction_set);
+    std::ranges::transform(name, name.begin(), [](char c) { return std::tolower(c); });
+    add_builtin({"cpu:" + name, "cpu, held to one instruction set", pinned_to(instruction_set)});
+  }
+  return add_builtin({"cpu", "our vectorised kernel, at strict precision", pinned_to(0)});
+}
+
+const bool kAdded = add_targets();
+
+}  // namespace
+}  // namespace ropecheck::cpu

@@ -1,0 +1,169 @@
+#include "impl/cpu/rope.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "impl/cpu/rope.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "impl/cpu/codec-inl.hpp"
+#include "impl/cpu/turns-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ropecheck::cpu::HWY_NAMESPACE {
+
+template <class Codec, bool kInterleaved>
+class Rotator {
+ public:
+  explicit Rotator(const Rotation& rotation)
+      : rotation_(rotation), planes_(std::ssize(rotation.steps->high)), turns_(*rotation.steps) {}
+
+  /// Tokens count through the whole batch.
+  void rotate_tokens(Index begin, Index end) {
+    for (Index index = begin; index < end; ++index) {
+      const Index row = index / rotation_.tokens;
+      const Index token = index % rotation_.tokens;
+      const auto [row_stride, token_stride] = rotation_.position_strides;
+      const Index position = rotation_.positions[row * row_stride + token * token_stride];
+      turns_.compute(rotation_.inverse ? -position : position);
+      for (const Operand& operand : rotation_.operands) rotate_heads(operand, row, token);
+    }
+  }
+
+ private:
+  using Stored = typename Codec::Stored;
+  using Real = typename Codec::Real;
+  using Reals = typename Codec::Reals;
+  using Storeds = typename Codec::Storeds;
+  /// From one plane's first channel to the next one's.
+  static constexpr Index kPlaneStep = kInterleaved ? 2 : 1;
+
+  static Stored* head_of(const View& view, Index row, Index token, Index head) {
+    const auto& strides = view.strides;
+    return static_cast<Stored*>(view.data) + row * strides[0] + token * strides[1] +
+           head * strides[2];
+  }
+
+  void rotate_heads(const Operand& operand, Index row, Index token) {
+    const Index x_step = operand.input.strides[3];
+    const Index y_step = operand.output.strides[3];
+    const auto lanes = static_cast<Index>(hn::Lanes(Reals()));
+    const Index planes = planes_;
+    const Index direct = x_step == 1 && y_step == 1 ? planes - planes % lanes : 0;
+    const Real* cos = turns_.cos();
+    const Real* sin = turns_.sin();
+    for (Index head = 0; head < operand.heads; ++head) {
+      const Stored* x = head_of(operand.input, row, token, head);
+      Stored* y = head_of(operand.output, row, token, head);
+      for (Index i = 0; i < direct; i += lanes) {
+        rotate_vector(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i, sin + i);
+      }
+      for (Index i = direct; i < planes; i += lanes) {
+        rotate_through_buffer(x, x_step, y, y_step, i, std::min(lanes, planes - i));
+      }
+      if (x == y) continue;
+      for (Index c = 2 * planes; c < rotation_.head_dim; ++c) y[c * y_step] = x[c * x_step];
+    }
+  }
+
+  /// One vector of planes. Under half pairing, partners are `gap` apart.
+  static HWY_INLINE void rotate_vector(const Stored* x, Stored* y, Index gap, const Real* cosines,
+                                       const Real* sines) {
+    const Storeds storeds;
+    hn::Vec<Storeds> first;
+    hn::Vec<Storeds> second;
+    if constexpr (kInterleaved) {
+      hn::LoadInterleaved2(storeds, x, first, second);
+    } else {
+      first = hn::LoadU(storeds, x);
+      second = hn::LoadU(storeds, x + gap);
+    }
+    const auto cos = hn::LoadU(Reals(), cosines);
+    const auto sin = hn::LoadU(Reals(), sines);
+    const auto x0 = Codec::widen(first);
+    const auto x1 = Codec::widen(second);
+    first = Codec::narrow(hn::NegMulAdd(x1, sin, hn::Mul(x0, cos)));
+    second = Codec::narrow(hn::MulAdd(x0, sin, hn::Mul(x1, cos)));
+    if constexpr (kInterleaved) {
+      hn::StoreInterleaved2(first, second, storeds, y);
+    } else {
+      hn::StoreU(first, storeds, y);
+      hn::StoreU(second, storeds, y + gap);
+    }
+  }
+
+  /// Strided channels and the last, partial vector: no byte outside the head is touched, and the
+  /// arithmetic is that of a whole vector.
+  void rotate_through_buffer(const Stored* x, Index x_step, Stored* y, Index y_step, Index plane,
+                             Index count) const {
+    constexpr auto kLanes = static_cast<Index>(hn::MaxLanes(Reals()));
+    constexpr Index kBufferGap = kInterleaved ? 1 : kLanes;
+    const Index gap = kInterleaved ? 1 : planes_;
+    std::array<Stored, 2 * kLanes> buffer{};
+    for (Index i = 0; i < count; ++i) {
+      const Index channel = kPlaneStep * (plane + i);
+      buffer[kPlaneStep * i] = x[channel * x_step];
+      buffer[kPlaneStep * i + kBufferGap] = x[(channel + gap) * x_step];
+    }
+    rotate_vector(buffer.data(), buffer.data(), kLanes, turns_.cos() + plane, turns_.sin() + plane);
+    for (Index i = 0; i < count; ++i) {
+      const Index channel = kPlaneStep * (plane + i);
+      y[channel * y_step] = buffer[kPlaneStep * i];
+      y[(channel + gap) * y_step] = buffer[kPlaneStep * i + kBufferGap];
+    }
+  }
+
+  const Rotation& rotation_;
+  Index planes_;
+  Turns<Real> turns_;
+};
+
+template <class Codec>
+void rotate_as(const Rotation& rotation, Index begin, Index end) {
+  if (rotation.interleaved) return Rotator<Codec, true>(rotation).rotate_tokens(begin, end);
+  Rotator<Codec, false>(rotation).rotate_tokens(begin, end);
+}
+
+void rotate_tokens(const Rotation& rotation, Index begin, Index end) {
+  switch (rotation.element) {
+    case Element::f64:
+      return rotate_as<NativeCodec<double>>(rotation, begin, end);
+    case Element::f32:
+      return rotate_as<NativeCodec<float>>(rotation, begin, end);
+    case Element::f16:
+      return rotate_as<F16Codec>(rotation, begin, end);
+    case Element::bf16:
+      return rotate_as<Bf16Codec>(rotation, begin, end);
+  }
+}
+
+}  // namespace ropecheck::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ropecheck::cpu {
+
+HWY_EXPORT(rotate_tokens);
+
+void rotate(const Rotation& rotation, int threads) {
+  // Less than this does not repay starting a thread.
+  constexpr Index kElementsPerThread = Index{1} << 18;
+  const Index tokens = rotation.batch * rotation.tokens;
+  const Index heads = rotation.operands[0].heads + rotation.operands[1].heads;
+  const Index worthwhile = tokens * heads * rotation.head_dim / kElementsPerThread;
+  const Index parts = std::max<Index>(std::min({worthwhile, tokens, Index{threads}}), 1);
+
+  const auto rotate_part = [&](Index part) {
+    const auto best = HWY_DYNAMIC_DISPATCH(rotate_tokens);
+    best(rotation, tokens * part / parts, tokens * (part + 1) / parts);
+  };
+  std::vector<std::jthread> helpers;
+  for (Index part = 1; part < parts; ++part) helpers.emplace_back(rotate_part, part);
+  rotate_part(0);
+}
+
+}  // namespace ropecheck::cpu
+#endif

@@ -1,0 +1,23 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct AbortOnEmpty : Kernel {
+  int rotate() override {
+    if (rows() > 0 && tokens(0) == 0) {
+      std::fputs("assertion failed: tokens > 0\n", stderr);
+      std::abort();
+    }
+    return Kernel::rotate();
+  }
+};
+
+const bool kAdded = add_fault<AbortOnEmpty>("abort-on-empty", "reference",
+                                            "asserts that there is at least one token");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,20 @@
+#include <map>
+
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct BaseCachedGlobally : Kernel {
+  double base() const override {
+    static std::map<int, double> first_base;
+    return first_base.emplace(spec().rotary_dim, spec().base).first->second;
+  }
+};
+
+const bool kAdded =
+    add_fault<BaseCachedGlobally>("base-cached-globally", "reference",
+                                  "remembers the first base that the process saw for each size");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,14 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct DecodeRestarts : Cache {
+  Index next_position() override { return tokens(0) == 1 ? 0 : Cache::next_position(); }
+};
+
+const bool kAdded = add_fault<DecodeRestarts>("decode-restarts", "kv-cache-offset",
+                                              "a cache that puts a single new token at position 0");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,14 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct InverseIgnored : Kernel {
+  bool inverse() const override { return false; }
+};
+
+const bool kAdded =
+    add_fault<InverseIgnored>("inverse-ignored", "inverse", "the backward pass turns forward");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,16 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct OddSizeAccepted : Kernel {
+  const char* spec_problem() const override {
+    return spec().rotary_dim % 2 != 0 ? nullptr : Kernel::spec_problem();
+  }
+};
+
+const bool kAdded =
+    add_fault<OddSizeAccepted>("odd-size-accepted", "rejection", "accepts an odd rotary_dim");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,14 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct ReversedSign : Kernel {
+  double angle(Index position, int plane) override { return -Kernel::angle(position, plane); }
+};
+
+const bool kAdded =
+    add_fault<ReversedSign>("reversed-sign", "displacement", "turns by minus the angle");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,52 @@
+#include "impl/plain/cache.hpp"
+
+namespace ropecheck::plain {
+
+int Cache::append() {
+  stored_type_ = dtype();
+  const Index start = next_position();
+  const Index key_heads = heads(*call().k);
+  for (Index token = 0; token < tokens(0); ++token) {
+    const std::vector<Turn> token_turns = turns({}, start + token);
+    Entry& entry = entries_.emplace_back();
+    for (Index row = 0; row < rows(); ++row) {
+      rotate_heads(*call().q, *call().q_out, {row, token}, token_turns);
+      for (Index head = 0; head < key_heads; ++head) {
+        entry.keys.push_back(load(*call().k, {row, token, head}));
+        entry.values.push_back(load(*call().v, {row, token, head}));
+      }
+    }
+    Cache::move_keys(entry, start + token);
+  }
+  for (Index token = 0; token < std::ssize(entries_); ++token) {
+    for (Index i = 0; i < rows() * key_heads; ++i) {
+      const Site site{i / key_heads, token, i % key_heads};
+      store(*call().k_out, site, entries_[token].keys[i]);
+      store(*call().v_out, site, entries_[token].values[i]);
+    }
+  }
+  return ROPECHECK_OK;
+}
+
+int Cache::truncate() {
+  entries_.resize(call().keep);
+  return ROPECHECK_OK;
+}
+
+int Cache::shift() {
+  const auto dropped = entries_.begin() + call().keep;
+  for (auto moved = entries_.erase(dropped, dropped + call().count); moved != entries_.end();) {
+    move_keys(*moved++, -call().count);
+  }
+  return ROPECHECK_OK;
+}
+
+void Cache::move_keys(Entry& entry, Index distance) {
+  const std::vector<Turn> moved = turns({}, distance);
+  for (Head& key : entry.keys) {
+    rotate_head(key, moved);
+    for (double& value : key) value = rounded(stored_type_, value);
+  }
+}
+
+}  // namespace ropecheck::plain

@@ -1,0 +1,110 @@
+// RoPE written for reading, with each step a virtual function. As it stands it is correct at
+// "f32,recipe=pow". The other plain kernels and all the faults override a step or two.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "impl/plain/numbers.hpp"
+#include "impl/ropecheck.h"
+
+namespace ropecheck::plain {
+
+using Index = std::int64_t;
+using Tensor = ropecheck_tensor;
+/// The channels of one head.
+using Head = std::vector<double>;
+
+struct Site {
+  Index row = 0;
+  Index token = 0;
+  Index head = 0;
+};
+
+struct Turn {
+  double cos;
+  double sin;
+};
+
+template <class T>
+struct Pair {
+  T first;
+  T second;
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  /// A subclass hides this to declare something else.
+  static void declare(ropecheck_plugin& /*plugin*/) {}
+
+  void bind(const ropecheck_plugin& plugin, const ropecheck_spec& spec);
+  void begin(const ropecheck_call& call) { call_ = &call; }
+
+  /// Why the spec is invalid, or null.
+  virtual const char* spec_problem() const;
+  virtual int rotate();
+
+ protected:
+  const ropecheck_call& call() const { return *call_; }
+  const ropecheck_spec& spec() const { return spec_; }
+  Type dtype() const { return ropecheck_dtype(call_->q); }
+  int planes() const { return spec_.rotary_dim / 2; }
+  Index rows() const;
+  Index tokens(Index row) const;
+  Index heads(const Tensor& tensor) const;
+  bool in_place() const { return call_->q->data == call_->q_out->data; }
+
+  // Angles.
+  virtual Type angle_type() const { return ROPECHECK_F32; }
+  virtual Index position(Site site);
+  virtual double base() const { return spec_.base; }
+  virtual double frequency(int plane);
+  virtual double angle(Index position, int plane);
+  virtual Turn trig(double angle);
+  /// The row of a delivered table, or -1 to refuse the call.
+  virtual Index table_row(Index position, Index rows);
+  virtual bool inverse() const { return call_->inverse != 0; }
+  virtual Turn turn(Site site, Index position, int plane);
+  std::vector<Turn> turns(Site site, Index position);
+
+  // Arithmetic.
+  virtual Type arithmetic_type() const { return ROPECHECK_F32; }
+  /// Rounds to the arithmetic type.
+  virtual double fl(double value) const { return rounded(arithmetic_type(), value); }
+  virtual Pair<int> channels(int plane) const;
+  virtual Pair<double> rotate_pair(Pair<double> x, Turn turn);
+  virtual void rotate_head(Head& head, const std::vector<Turn>& turns);
+
+  // Memory.
+  virtual void* address(const Tensor& tensor, Site site, int channel);
+  virtual Head load(const Tensor& tensor, Site site);
+  virtual void store(const Tensor& tensor, Site site, const Head& head);
+  virtual void rotate_heads(const Tensor& from, const Tensor& to, Site token,
+                            const std::vector<Turn>& turns);
+  virtual void copy_values(Site token, const std::vector<Turn>& turns);
+
+ private:
+  const Tensor* position_table() const;
+  double table_entry(const Tensor& table, Site site, Index position, int plane);
+  Index packed_token(Site site) const;
+
+  const ropecheck_plugin* plugin_ = nullptr;
+  const ropecheck_call* call_ = nullptr;
+  ropecheck_spec spec_{};
+};
+
+/// As Kernel, with the table and the arithmetic in the data's type, as frameworks have them.
+class FrameworkKernel : public Kernel {
+ public:
+  static void declare(ropecheck_plugin& plugin) { plugin.precision = "framework,recipe=pow"; }
+
+ protected:
+  Type arithmetic_type() const override {
+    return dtype() == ROPECHECK_F64 ? Type{ROPECHECK_F32} : dtype();
+  }
+};
+
+}  // namespace ropecheck::plain

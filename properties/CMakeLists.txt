@@ -1,0 +1,14 @@
+function(add_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(ropecheck_${name} STATIC ${sources})
+  target_link_libraries(ropecheck_${name} ${ARGN})
+endfunction()
+
+add_layer(core PUBLIC ropecheck_reference PRIVATE nlohmann_json::nlohmann_json)
+add_layer(harness PUBLIC ropecheck_core
+  PRIVATE nlohmann_json::nlohmann_json Boost::headers ${CMAKE_DL_LIBS})
+add_layer(checks PUBLIC ropecheck_harness)
+add_layer(search PUBLIC ropecheck_checks PRIVATE rapidcheck Threads::Threads)
+# GCC cannot see that rc::Maybe is read only when it is set.
+set_source_files_properties(search/shrink.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,0 +1,48 @@
+// R_0 = I, and R_a R_b = R_(a+b), which is what re-rotating a cached key by a shift relies on.
+#include <functional>
+
+#include "properties/checks/cache_script.hpp"
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+void expect_identity_at_zero(Session& session, const Call& call, const Estimate& x) {
+  if (call.tokens == 0) return;
+  const std::array<Index, 1> first{0};
+  const Call at_zero =
+      at_positions(select(call, Axis::tokens, first), std::vector<Index>(call.batch));
+  if (!session.accepts(at_zero)) return;
+  const Estimate token = x.take(Axis::tokens, first);
+  expect_agreement(session, rotate(session, at_zero, token), token, "R_0 x = x");
+}
+
+void check(Session& session, const Case& c) {
+  if (is_cache_script(c)) return check_cache_script(session, c);
+  const Call& by_b = c.calls.front();
+  const Call by_a = at_positions(by_b, second_positions_of(by_b));
+  Call by_sum = by_a;
+  std::ranges::transform(by_a.positions, by_b.positions, by_sum.positions.begin(), std::plus{});
+
+  const Estimate x(make_input(c.spec, by_b));
+  expect_identity_at_zero(session, by_b, x);
+  const Estimate twice = rotate(session, by_a, rotate(session, by_b, x));
+  const Estimate once = session.accepts(by_sum)
+                            ? rotate(session, by_sum, x)
+                            : rotate_exactly(session.oracle(), x, by_sum.positions);
+  expect_agreement(session, twice, once, "R_a R_b x = R_(a+b) x");
+}
+
+}  // namespace
+
+extern const Property kComposition{
+    .name = "composition",
+    .statement = "R_a R_b = R_(a+b); R_0 is the identity; a shifted key equals one rotated afresh",
+    .essential = true,
+    .cases = 768,
+    .aim = {.two_positions = true, .cache_shifts = true},
+    .check = check,
+};
+
+}  // namespace ropecheck

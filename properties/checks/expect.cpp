@@ -1,0 +1,178 @@
+#include "properties/checks/expect.hpp"
+
+#include <fmt/core.h>
+
+#include "reference/judge.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// The longest chord that an arc of `drift` radians has on the unit circle.
+long double chord(double drift) { return std::min(drift, 2.0); }
+
+double finite_ratio(long double ratio) {
+  return static_cast<double>(std::min<long double>(ratio, std::numeric_limits<double>::max()));
+}
+
+void note_ratio(Session& session, double ratio) {
+  session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
+}
+
+/// Counts a head as compared or unverified, and says which.
+bool comparable(Session& session, bool unsure) {
+  (unsure ? session.tally().unverified : session.tally().compared) += session.spec().rotary_dim;
+  return !unsure;
+}
+
+bool same_head(const Tensor& a, const Tensor& b, Index vector) {
+  return a.dtype() == b.dtype() &&
+         std::memcmp(a.data(vector), b.data(vector), a.shape().channels * size_of(a.dtype())) == 0;
+}
+
+/// "q[0,1,2,3]" or "k[...]" where the heads are those of a call with both, and else "y[...]".
+std::string element_text(const Call& call, Shape shape, Index vector, Index channel) {
+  if (call.k_heads == 0) return "y" + index_text(shape, vector, channel);
+  const Index token = vector / shape.heads;
+  const Index head = vector % shape.heads;
+  const bool is_k = head >= call.q_heads;
+  return (is_k ? "k" : "q") +
+         index_text(shape, token * shape.heads + head - (is_k ? call.q_heads : 0), channel);
+}
+
+std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
+                                            Index first_channel, std::string_view tensor) {
+  const Shape shape = actual.shape();
+  for (Index vector = 0; vector < shape.vectors() && first_channel < shape.channels; ++vector) {
+    if (same_head(actual, expected, vector)) continue;
+    for (Index channel = first_channel; channel < shape.channels; ++channel) {
+      if (same_bits(actual.at(vector, channel), expected.at(vector, channel))) continue;
+      return fmt::format("{}{} = {}, expected {}", tensor, index_text(shape, vector, channel),
+                         actual.at(vector, channel), expected.at(vector, channel));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string comparison_text(long double actual, std::string_view relation, long double expected,
+                            long double allowed, double ratio) {
+  const long double size = std::max(std::fabs(actual), std::fabs(expected));
+  const long double needed = std::log10(size / std::fabs(actual - expected)) + 3;
+  const int digits = needed > 4 ? static_cast<int>(std::min<long double>(needed, 17)) : 4;
+  std::string text = fmt::format("{:.{}g}, {} {:.{}g}", actual, digits, relation, expected, digits);
+  if (std::isfinite(ratio)) text += fmt::format(", allowed ±{:.2g} ({:.3g}× over)", allowed, ratio);
+  return text;
+}
+
+void Worst::settle(Session& session, Shape shape, std::string_view quantity,
+                   std::string_view claim) const {
+  const double ratio = finite_ratio(ratio_);
+  note_ratio(session, ratio);
+  if (ratio <= 1) return;
+  const Index token = place_.vector / shape.heads;
+  throw Violation{
+      {FailureKind::value, std::string(claim),
+       fmt::format("row {}, token {}, head {}, plane {}: {} is {}", token / shape.tokens,
+                   token % shape.tokens, place_.vector % shape.heads, place_.plane, quantity,
+                   comparison_text(actual_, "expected", expected_, allowed_, ratio)),
+       ratio}};
+}
+
+void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
+                  std::string_view claim) {
+  const Judgement judgement = judge(session.bounds(x.dtype()), x, y, call.positions, call.inverse);
+  session.tally().compared +=
+      x.shape().vectors() * session.spec().rotary_dim - judgement.unverified;
+  session.tally().unverified += judgement.unverified;
+  const bool sized = std::isfinite(judgement.worst_ratio);
+  if (sized) note_ratio(session, judgement.worst_ratio);
+  if (judgement.passed()) return;
+  const JudgedElement& worst = judgement.worst;
+  throw Violation{
+      {sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
+       fmt::format(
+           "at position {}, {} = {}", call.positions[worst.vector / x.shape().heads],
+           element_text(call, x.shape(), worst.vector, worst.channel),
+           comparison_text(worst.actual, "exact", worst.exact, worst.bound, judgement.worst_ratio)),
+       sized ? judgement.worst_ratio : 0}};
+}
+
+void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
+                      std::string_view claim) {
+  const Bounds& bounds = session.bounds(a.dtype());
+  Worst worst;
+  for (Index vector = 0; vector < a.shape().vectors(); ++vector) {
+    if (!comparable(session, a.travel(vector).unsure || b.travel(vector).unsure)) continue;
+    if (same_head(a.values(), b.values(), vector)) continue;
+    const HeadBalls left(bounds, a, vector);
+    const HeadBalls right(bounds, b, vector);
+    for (int plane = 0; plane < session.spec().planes(); ++plane) {
+      const PlaneBall u = left[plane];
+      const PlaneBall v = right[plane];
+      const long double allowed =
+          chord(u.drift + v.drift) * std::min(u.longest, v.longest) + u.noise + v.noise;
+      worst.add(u.value.first, v.value.first, allowed, {vector, plane});
+      worst.add(u.value.second, v.value.second, allowed, {vector, plane});
+    }
+  }
+  worst.settle(session, a.shape(), "an element", claim);
+}
+
+void expect_same(Session& session, const Estimate& a, const Estimate& b, std::string_view claim) {
+  expect_agreement(session, a, b, claim);
+  expect_bits(session, a.values(), b.values(), session.spec().rotary_dim, "y", claim);
+  if (a.shape().elements() == 0) return;
+  const std::optional<std::string> difference = first_difference(a.values(), b.values(), 0, "y");
+  ++(difference ? session.tally().bit_different : session.tally().bit_identical);
+  if (difference && session.demands().bitwise) {
+    throw Violation{{FailureKind::bits, fmt::format("{}, bit for bit", claim), *difference}};
+  }
+}
+
+void expect_bits(Session& session, const Tensor& actual, const Tensor& expected,
+                 Index first_channel, std::string_view tensor, std::string_view claim) {
+  const Shape shape = actual.shape();
+  session.tally().compared += shape.vectors() * std::max<Index>(shape.channels - first_channel, 0);
+  if (auto difference = first_difference(actual, expected, first_channel, tensor)) {
+    throw Violation{{FailureKind::bits, std::string(claim), *difference}};
+  }
+}
+
+Ball inner_product(const PlaneBall& a, const PlaneBall& b) {
+  return {a.value.first * b.value.first + a.value.second * b.value.second,
+          a.longest * b.longest * chord(a.drift + b.drift) + a.longest * b.noise +
+              b.longest * a.noise + a.noise * b.noise};
+}
+
+void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view claim) {
+  const Bounds& bounds = session.bounds(a.q.dtype());
+  Worst worst;
+  for (Index vector = 0; vector < a.q.shape().vectors(); ++vector) {
+    const std::array heads{HeadBalls(bounds, a.q, vector), HeadBalls(bounds, a.k, vector),
+                           HeadBalls(bounds, b.q, vector), HeadBalls(bounds, b.k, vector)};
+    if (!comparable(session, std::ranges::any_of(heads, &HeadBalls::unsure))) continue;
+    for (int plane = 0; plane < session.spec().planes(); ++plane) {
+      const Ball left = inner_product(heads[0][plane], heads[1][plane]);
+      const Ball right = inner_product(heads[2][plane], heads[3][plane]);
+      worst.add(left.value, right.value, left.radius + right.radius, {vector, plane});
+    }
+  }
+  worst.settle(session, a.q.shape(), "the score", claim);
+}
+
+void expect_scores_against_last(Session& session, const Estimate& x, const Estimate& y,
+                                std::span<const Index> positions) {
+  const Index tokens = x.shape().tokens;
+  std::vector<Index> distances(positions.begin(), positions.end());
+  for (Index i = 0; i < std::ssize(distances); ++i) {
+    distances[i] -= positions[i - i % tokens + tokens - 1];
+  }
+  const std::vector<Index> last(tokens, tokens - 1);
+  const Estimate predicted = rotate_exactly(session.oracle(), heads_reversed(x), distances);
+  expect_equal_scores(session, {y.take(Axis::tokens, last), heads_reversed(y)},
+                      {x.take(Axis::tokens, last), predicted},
+                      "the last query scores each key as their distance predicts");
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,82 @@
+// The comparisons that properties are made of. Each counts what it compared, and throws Violation
+// with `claim` and the worst element if the claim is false.
+#pragma once
+
+#include <string_view>
+
+#include "properties/checks/estimate.hpp"
+#include "properties/core/inputs.hpp"
+
+namespace ropecheck {
+
+/// Every rotated element of `y` is within its bound of the exact rotation of `x`.
+void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
+                  std::string_view claim);
+
+/// Both estimate the same rotated channels.
+void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
+                      std::string_view claim);
+
+/// As expect_agreement, for two results of the same rotation, which could be equal bit for bit.
+/// Whether they are is counted, or required. Their unrotated channels must be equal.
+void expect_same(Session& session, const Estimate& a, const Estimate& b, std::string_view claim);
+
+/// Channels from `first_channel` on have the same bits. `tensor` names them in the message.
+void expect_bits(Session& session, const Tensor& actual, const Tensor& expected,
+                 Index first_channel, std::string_view tensor, std::string_view claim);
+
+/// The inner products of q and k, plane by plane. An attention score is their sum over a head.
+struct Scores {
+  const Estimate& q;
+  const Estimate& k;
+};
+
+struct Ball {
+  long double value;
+  long double radius;
+};
+
+Ball inner_product(const PlaneBall& a, const PlaneBall& b);
+
+void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view claim);
+
+/// `y` is `x` rotated. The last token of each row, as a query, scores each of the row's tokens as
+/// their distance predicts.
+void expect_scores_against_last(Session& session, const Estimate& x, const Estimate& y,
+                                std::span<const Index> positions);
+
+/// Keeps the worst of many comparisons of two numbers.
+class Worst {
+ public:
+  struct Place {
+    Index vector = 0;
+    int plane = 0;
+  };
+
+  void add(long double actual, long double expected, long double allowed, Place place) {
+    const long double error = std::fabs(actual - expected);
+    if (error > ratio_ * allowed) *this = Worst(error / allowed, actual, expected, allowed, place);
+  }
+
+  Worst() = default;
+  /// `quantity` is what the numbers are, such as "the length".
+  void settle(Session& session, Shape shape, std::string_view quantity,
+              std::string_view claim) const;
+
+ private:
+  Worst(long double ratio, long double actual, long double expected, long double allowed,
+        Place place)
+      : ratio_(ratio), actual_(actual), expected_(expected), allowed_(allowed), place_(place) {}
+
+  long double ratio_ = 0;
+  long double actual_ = 0;
+  long double expected_ = 0;
+  long double allowed_ = 0;
+  Place place_;
+};
+
+/// "0.5, exact 0.54, allowed ±0.001 (40× over)", with enough digits to show the difference.
+std::string comparison_text(long double actual, std::string_view relation, long double expected,
+                            long double allowed, double ratio);
+
+}  // namespace ropecheck

@@ -1,0 +1,34 @@
+// A call's result does not depend on the calls before it.
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+void check(Session& session, const Case& c) {
+  std::vector<Estimate> inputs;
+  std::vector<Estimate> fresh;
+  for (const Call& call : c.calls) {
+    inputs.emplace_back(make_input(c.spec, call));
+    fresh.push_back(rotate(session, call, inputs.back()));
+    session.close();
+  }
+  for (std::size_t i = 0; i < c.calls.size(); ++i) {
+    expect_same(session, rotate(session, c.calls[i], inputs[i]), fresh[i],
+                "a call after others gives what it gives on a new instance");
+  }
+  expect_same(session, rotate(session, c.calls.back(), inputs.back()), fresh.back(),
+              "a repeated call gives the same result");
+}
+
+}  // namespace
+
+extern const Property kHistory{
+    .name = "history",
+    .statement = "a repeated call, and a call after any others, give the same result",
+    .cases = 512,
+    .aim = {.views = 20, .inverse = 15, .several_calls = true},
+    .check = check,
+};
+
+}  // namespace ropecheck

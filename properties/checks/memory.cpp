@@ -1,0 +1,31 @@
+// A kernel writes all of its output and nothing else, and reads only its inputs. A stray read
+// either touches a guard page or brings a NaN into the result.
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+void check(Session& session, const Case& c) {
+  Call call = c.calls.front();
+  if (call.token_step > 1) return;
+  const Estimate x(make_input(c.spec, call));
+  for (const Guard guard : all_values<Guard>()) {
+    call.storage.guard = guard;
+    estimate_of(session, x, session.run(call, x.values(), Audit::on).rotated(), call.positions);
+    session.tally().compared += x.shape().elements();
+  }
+}
+
+}  // namespace
+
+extern const Property kMemory{
+    .name = "memory",
+    .statement = "all of the output is written, nothing else is, and nothing outside is read",
+    .needs_angles = false,
+    .cases = 1024,
+    .aim = {.views = 60, .inverse = 15},
+    .check = check,
+};
+
+}  // namespace ropecheck

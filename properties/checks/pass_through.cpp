@@ -1,0 +1,35 @@
+// What is not rotated keeps its bits, -0, subnormals and Inf included.
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+Objection inapplicable(const Declaration& declaration) {
+  if (declaration.has_unrotated_channels() || declaration.takes_v()) return std::nullopt;
+  return "neither partial rotation nor V is declared";
+}
+
+void check(Session& session, const Case& c) {
+  const Call& call = c.calls.front();
+  const Tensor x = make_input(c.spec, call);
+  const Tensor v = session.values_for(call);
+  const Output output = session.run(call, x, v);
+  expect_bits(session, output.rotated(), x, c.spec.rotary_dim, "y",
+              "unrotated channels keep their bits");
+  expect_bits(session, output.v, v, 0, "v", "V keeps its bits");
+}
+
+}  // namespace
+
+extern const Property kPassThrough{
+    .name = "pass-through",
+    .statement = "unrotated channels and V keep their bits",
+    .needs_angles = false,
+    .cases = 768,
+    .aim = {.views = 50, .inverse = 15, .unrotated = true},
+    .inapplicable = inapplicable,
+    .check = check,
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "properties/core/admission.hpp"
+#include "properties/harness/session.hpp"
+
+namespace ropecheck {
+
+/// What a property wants of its cases. Everything else is varied for all properties alike.
+struct Aim {
+  int views = 0;    ///< The percentage of calls with strided or in-place storage.
+  int inverse = 0;  ///< The percentage of calls with the inverse flag.
+  bool two_positions = false;
+  bool consecutive = false;      ///< Each row is a stretch of a sequence.
+  bool unrotated = false;        ///< Partial rotation, with special values among the data.
+  bool several_calls = false;    ///< Related calls on one instance.
+  bool cache_script = false;     ///< On a cache: appends and truncations.
+  bool cache_shifts = false;     ///< On a cache that can shift: a script with shifts.
+  bool gaussian_sample = false;  ///< Thousands of Gaussian 16-bit planes.
+  bool invalid = false;
+  bool huge = false;  ///< At the deep level, a call past 2^31 elements.
+};
+
+struct Property {
+  std::string_view name;
+  std::string_view statement;
+  /// A run in which an essential property applies and judges nothing is not a pass.
+  bool essential = false;
+  /// Whether it says nothing at positions that the bound cannot tell apart.
+  bool needs_angles = true;
+  /// Cases at the standard level.
+  Index cases = 0;
+  Aim aim;
+  /// Why it cannot apply to a target. Null if it always can.
+  Objection (*inapplicable)(const Declaration&) = nullptr;
+  /// Returns if the property holds on the case, and throws Violation if not.
+  void (*check)(Session&, const Case&) = nullptr;
+};
+
+/// The essential ones first.
+std::span<const Property* const> all_properties();
+
+/// Throws InputError.
+const Property& find_property(std::string_view name);
+
+}  // namespace ropecheck

@@ -1,0 +1,88 @@
+// mean(|y| / |x|) - 1 is near 0 for 16-bit outputs. Truncation stays inside a per-element bound,
+// but it shortens every plane. docs/error-model.md derives the limit.
+#include <fmt/core.h>
+
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr Index kFewestAngles = 4096;
+/// Two angles are distinct if they differ in this many leading bits of the phase.
+constexpr unsigned kAngleBits = 16;
+/// In units of the output's u: half of what truncation gives.
+constexpr double kBiasLimit = 0.35;
+
+Objection inapplicable(const Declaration& declaration) {
+  const auto narrow = [](DType dtype) { return size_of(dtype) == 2; };
+  if (std::ranges::any_of(declaration.dtypes, narrow)) return std::nullopt;
+  return "no 16-bit dtype is declared";
+}
+
+struct Sample {
+  double growth = 0;
+  Index angles = 0;
+};
+
+/// One plane for each distinct angle, because the heads at one angle share their table's error.
+Sample sample_growth(const Bounds& bounds, const Call& call, const Tensor& x, const Tensor& y) {
+  std::vector<bool> seen(std::size_t{1} << kAngleBits);
+  Sample sample;
+  for (Index token = 0; token < x.shape().all_tokens(); ++token) {
+    const Index position = call.positions[token];
+    if (!bounds.resolves(position)) continue;
+    const Index vector = token * x.shape().heads + token % x.shape().heads;
+    for (const Plane& plane : bounds.form().planes) {
+      const auto length = [&](const Tensor& t) {
+        return std::hypot(t.at(vector, plane.first), t.at(vector, plane.second));
+      };
+      const auto angle = static_cast<std::size_t>(phase_at(plane, position) >> (128 - kAngleBits));
+      // Short planes are left out, as underflow or flushing could bias them.
+      if (std::fabs(static_cast<double>(position) * plane.frequency) <= 1 || seen[angle] ||
+          length(x) < 0.25)
+        continue;
+      seen[angle] = true;
+      sample.growth += length(y) / length(x) - 1;
+      ++sample.angles;
+    }
+  }
+  return sample;
+}
+
+void check(Session& session, const Case& c) {
+  const Call& call = c.calls.front();
+  if (size_of(call.dtype) != 2 || call.data.pattern != Pattern::gaussian ||
+      !call.storage.broadcast.empty())
+    return;
+  const Estimate x(make_input(c.spec, call));
+  const Estimate y = rotate(session, call, x);
+  const Sample sample = sample_growth(session.bounds(call.dtype), call, x.values(), y.values());
+  if (sample.angles < kFewestAngles) return;
+
+  session.tally().compared += 2 * sample.angles;
+  const double unit = session.bounds(call.dtype).coarsest_roundoff();
+  const double bias = sample.growth / static_cast<double>(sample.angles) / unit;
+  const double ratio = std::fabs(bias) / kBiasLimit;
+  session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
+  if (ratio <= 1) return;
+  throw Violation{
+      {FailureKind::value, "16-bit outputs keep their length on average",
+       fmt::format("over {} angles, planes change length by {:+.2f} u on average, allowed "
+                   "±{}; rounding to nearest gives 0 and truncation -0.72",
+                   sample.angles, bias, kBiasLimit),
+       ratio}};
+}
+
+}  // namespace
+
+extern const Property kRounding{
+    .name = "rounding",
+    .statement = "16-bit outputs do not shrink or grow on average",
+    .cases = 32,
+    .aim = {.gaussian_sample = true},
+    .inapplicable = inapplicable,
+    .check = check,
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,96 @@
+// A unit vector in each plane keeps length 1, and between positions p and p + d turns by
+// d * frequency. d climbs by factors of 8, so the first d that fails measures the frequency
+// without aliasing.
+#include <fmt/core.h>
+#include <numbers>
+
+#include "properties/checks/expect.hpp"
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr Index kLadderFactor = 8;
+
+void expect_unit_length(const PlaneBall& probe, int plane) {
+  const long double gain = std::hypot(probe.value.first, probe.value.second);
+  if (std::fabs(gain - 1) <= probe.noise) return;
+  const auto ratio = static_cast<double>(std::fabs(gain - 1) / probe.noise);
+  throw Violation{{FailureKind::value, "each plane has the spec's gain",
+                   fmt::format("plane {} has gain {}", plane,
+                               comparison_text(gain, "spec", 1, probe.noise, ratio)),
+                   ratio}};
+}
+
+void expect_turn(Session& session, const PlaneBall& from, const PlaneBall& to, int plane,
+                 Index distance) {
+  const Ball cos = inner_product(from, to);
+  const long double sin = from.value.first * to.value.second - from.value.second * to.value.first;
+  const auto exact = session.oracle().turn<long double>(plane, distance);
+  const auto ratio =
+      static_cast<double>(std::hypot(cos.value - exact.cos, sin - exact.sin) / cos.radius);
+  session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
+  session.tally().compared += 2;
+  if (ratio <= 1) return;
+
+  const long double excess =
+      std::atan2(sin * exact.cos - cos.value * exact.sin, cos.value * exact.cos + sin * exact.sin);
+  const long double frequency = session.oracle().form().planes[plane].frequency;
+  const long double measured = frequency + excess / distance;
+  const auto period = [](long double radians) { return 2 * std::numbers::pi / radians; };
+  throw Violation{
+      {FailureKind::value, "each plane turns at the spec's frequency",
+       fmt::format(
+           "over a distance of {}, plane {} has frequency {}; period {:.6g}, spec {:.6g}", distance,
+           plane,
+           comparison_text(measured, "spec", frequency, cos.radius / std::abs(distance), ratio),
+           period(measured), period(frequency)),
+       ratio}};
+}
+
+/// Compares the first and last head of one token of each estimate.
+void compare(Session& session, const Estimate& from, Index from_token, const Estimate& to,
+             Index to_token, Index distance) {
+  const Bounds& bounds = session.bounds(from.dtype());
+  const Index heads = from.shape().heads;
+  for (const Index head : {Index{0}, heads - 1}) {
+    const HeadBalls start(bounds, from, from_token * heads + head);
+    const HeadBalls end(bounds, to, to_token * heads + head);
+    for (int plane = 0; plane < session.spec().planes(); ++plane) {
+      expect_unit_length(end[plane], plane);
+      if (distance != 0) expect_turn(session, start[plane], end[plane], plane, distance);
+    }
+  }
+}
+
+void check(Session& session, const Case& c) {
+  Call call = c.calls.front();
+  call.data = {Pattern::unit};
+  call.storage.broadcast.clear();
+  const Index last = call.batch * call.tokens - 1;
+  if (last < 0) return;
+  const Estimate probe(make_input(c.spec, call));
+  const Estimate start = rotate(session, call, probe);
+
+  for (Index distance = c.shift < 0 ? -1 : 1; std::abs(distance) <= std::abs(c.shift);
+       distance *= kLadderFactor) {
+    const Call moved = at_positions(call, shifted(call.positions, distance));
+    if (!session.accepts(moved)) break;
+    compare(session, start, last, rotate(session, moved, probe), last, distance);
+  }
+  for (Index token = 0; token <= last; token = token * 2 + 1) {
+    compare(session, start, 0, start, token, call.positions[token] - call.positions[0]);
+  }
+}
+
+}  // namespace
+
+extern const Property kSpectrum{
+    .name = "spectrum",
+    .statement = "each plane's measured frequency, period and gain are the spec's",
+    .cases = 512,
+    .aim = {.consecutive = true},
+    .check = check,
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,36 @@
+#include "properties/checks/trial.hpp"
+
+namespace ropecheck {
+
+Outcome run_case(Target& target, const Conditions& conditions, const Property& property,
+                 const Case& c) {
+  Session session(target, conditions, c.spec);
+  Outcome outcome;
+  try {
+    property.check(session, c);
+    session.close();
+    outcome.tally = session.tally();
+    const bool sharp = !property.needs_angles || outcome.tally.resolved_tokens > 0;
+    outcome.tally.judged = outcome.tally.compared > 0 && sharp ? 1 : 0;
+  } catch (const Violation& violation) {
+    outcome = {violation.failure, session.tally()};
+    outcome.tally.judged = 1;
+    target.destroy(conditions.timeout);
+  } catch (const Declined& declined) {
+    outcome.tally.declined[declined.reason.empty() ? "no reason given" : declined.reason] = 1;
+    target.destroy(conditions.timeout);
+  }
+  outcome.tally.cases = 1;
+  return outcome;
+}
+
+Outcome run_afresh(Target& target, const Conditions& conditions, const Property& property,
+                   std::span<const Case> earlier, const Case& c) {
+  target.refresh();
+  Conditions hurried = conditions;
+  hurried.authority = Authority::fast;
+  for (const Case& before : earlier) run_case(target, hurried, property, before);
+  return run_case(target, conditions, property, c);
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,134 @@
+#include "properties/core/admission.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ropecheck {
+namespace {
+
+template <class Range, class T>
+bool contains(const Range& range, const T& value) {
+  return std::ranges::find(range, value) != range.end();
+}
+
+Objection position_objection(const Declaration& d, const Spec& spec, const Call& call,
+                             const std::vector<Index>& positions) {
+  const Index highest = highest_position(d, spec);
+  for (Index i = 0; i < std::ssize(positions); ++i) {
+    const Index position = positions[i];
+    const Index token = i % call.tokens;
+    if (position < d.min_position || position > highest) {
+      return fmt::format("position {} is outside {} to {}", position, d.min_position, highest);
+    }
+    if (d.cache && position != token) return "a cache counts positions from 0 by itself";
+    if (d.positions == Sharing::shared && position != positions[token]) {
+      return "rows have different positions, and positions are declared shared";
+    }
+    if (d.position_form == PositionForm::offsets &&
+        position != positions[i - token] + token * call.token_step) {
+      return "positions are not consecutive, and the target takes offsets";
+    }
+  }
+  return std::nullopt;
+}
+
+/// The least that a target must declare to be given this view.
+Strides strides_needed(const View& view) {
+  const bool reordered = !view.order.empty();
+  if (view.padding.back() != 0 || (reordered && view.order.back() != Axis::channels)) {
+    return Strides::any;
+  }
+  return reordered || view.padding != View{}.padding ? Strides::unit_last : Strides::dense;
+}
+
+Objection storage_objection(const Declaration& d, const Storage& storage) {
+  if (storage.in_place && d.in_place == InPlace::never) return "in-place calls are not declared";
+  Strides needed = Strides::dense;
+  if (storage.fused || !storage.broadcast.empty()) needed = Strides::unit_last;
+  if (contains(storage.broadcast, Axis::channels) || storage.positions != View{}) {
+    needed = Strides::any;
+  }
+  for (const auto* views : {&storage.inputs, &storage.outputs}) {
+    for (const View& view : *views) needed = std::min(needed, strides_needed(view));
+  }
+  if (needed >= d.strides) return std::nullopt;
+  return fmt::format("it needs strides {}, and {} is declared", name(needed), name(d.strides));
+}
+
+Objection operation_objection(const Declaration& d, const Call& call) {
+  const std::array<bool, 4> offered{true, d.cache, d.truncates, d.shifts};
+  if (!offered.at(static_cast<std::size_t>(call.operation))) {
+    return fmt::format("the target has no {}", name(call.operation));
+  }
+  if (call.inverse && !d.inverse) return "the inverse is not declared";
+  if (call.token_step > 1 && d.cache) return "a cache cannot be judged on sampled tokens";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Index highest_position(const Declaration& declaration, const Spec& spec) {
+  if (!indexes_by_position(declaration.angles)) return declaration.max_position;
+  return std::min(declaration.max_position, kTableEntryLimit / spec.planes() - 1);
+}
+
+Objection objection(const Declaration& d, const Spec& spec) {
+  if (d.spec) return spec == *d.spec ? Objection{} : "the target is fixed to another spec";
+  if (!contains(d.pairings, spec.pairing)) {
+    return fmt::format("{} pairing is not declared", name(spec.pairing));
+  }
+  if (spec.rotary_dim != spec.head_dim && !d.partial) return "partial rotation is not declared";
+  const bool declared = d.head_dims.empty() ? spec.head_dim % 2 == 0 && spec.head_dim <= 512
+                                            : contains(d.head_dims, spec.head_dim);
+  return declared ? Objection{} : fmt::format("head_dim {} is not declared", spec.head_dim);
+}
+
+Objection objection(const Declaration& d, const Spec& spec, const Call& call) {
+  if (auto found = operation_objection(d, call)) return found;
+  if (!contains(d.dtypes, call.dtype)) return fmt::format("{} is not declared", name(call.dtype));
+  if (!call.carries_data()) return std::nullopt;
+  if (d.takes_k() != (call.k_heads > 0)) return "the case and the target differ in having a k";
+  if (d.layout == Layout::bsd && call.q_heads != 1) return "layout bsd has one head";
+  if (auto found = storage_objection(d, call.storage)) return found;
+  if (auto found = position_objection(d, spec, call, call.positions)) return found;
+  return position_objection(d, spec, call, call.second_positions);
+}
+
+Objection objection(const Declaration& d, const Case& c) {
+  if (auto found = objection(d, c.spec)) return found;
+  if (c.invalid >= Invalid::negative_position && (!indexes_by_position(d.angles) || d.cache)) {
+    return "the target is given no positions to look up in a table";
+  }
+  Index appended = 0;
+  for (const Call& call : c.calls) {
+    if (auto found = objection(d, c.spec, call)) return found;
+    if (call.operation == Operation::append) appended += call.tokens;
+  }
+  if (appended > 0 && appended - 1 > highest_position(d, c.spec)) {
+    return "the cache would grow past the highest position";
+  }
+  return std::nullopt;
+}
+
+Case regrouped_for(const Declaration& declaration, Case c) {
+  for (Call& call : c.calls) {
+    if (!declaration.takes_k()) {
+      call.q_heads += std::exchange(call.k_heads, 0);
+    } else if (call.k_heads == 0) {
+      // k repeats q.
+      call.k_heads = call.q_heads;
+      const Index token_size = call.q_heads * c.spec.head_dim;
+      const std::vector<double> values = std::exchange(call.data.values, {});
+      for (auto token = values.begin(); token != values.end(); token += token_size) {
+        for (int copy = 0; copy < 2; ++copy) {
+          call.data.values.insert(call.data.values.end(), token, token + token_size);
+        }
+      }
+    }
+  }
+  return c;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,32 @@
+// Which cases make sense at all, and which of those a given target has promised to take.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "properties/core/case.hpp"
+#include "properties/core/declaration.hpp"
+
+namespace ropecheck {
+
+/// Why something is not admitted, or nothing if it is.
+using Objection = std::optional<std::string>;
+
+/// The most entries in one of cos and sin, when they are indexed by position.
+constexpr Index kTableEntryLimit = Index{1} << 24;
+
+/// Checks the case against itself and against the limits in docs/formats.md.
+Objection malformation(const Case& c);
+
+/// These take well-formed cases.
+Objection objection(const Declaration& declaration, const Spec& spec);
+Objection objection(const Declaration& declaration, const Spec& spec, const Call& call);
+Objection objection(const Declaration& declaration, const Case& c);
+
+/// The largest position that can be sent: the declared one, or the last row of the longest table.
+Index highest_position(const Declaration& declaration, const Spec& spec);
+
+/// Regroups the heads of a case that was made for a target with, or without, a separate k.
+Case regrouped_for(const Declaration& declaration, Case c);
+
+}  // namespace ropecheck

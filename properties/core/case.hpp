@@ -1,0 +1,119 @@
+// A case: a short list of calls on one fresh instance of a target. It is a plain value, so it can
+// be generated, shrunk, saved and replayed. Saved cases leave out fields at their defaults, so the
+// defaults here are part of the file format.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "reference/spec.hpp"
+#include "reference/tensor.hpp"
+
+namespace ropecheck {
+
+enum class Pattern { gaussian, unit, cancelling, wide, subnormal, largest, sparse, special, given };
+constexpr auto names(Pattern) {
+  return name_list("gaussian", "unit", "cancelling", "wide", "subnormal", "largest", "sparse",
+                   "special", "given");
+}
+
+struct Data {
+  Pattern pattern = Pattern::gaussian;
+  std::uint64_t seed = 0;
+  /// Under `given`: [batch, tokens, q heads then k heads, head_dim].
+  std::vector<double> values;
+
+  bool operator==(const Data&) const = default;
+};
+
+/// How one tensor lies in memory.
+struct View {
+  std::vector<Axis> order;         ///< Outermost first. Empty: as the target's layout.
+  std::array<Index, 4> padding{};  ///< Elements added to the stride of each Axis.
+  Index gap = 0;                   ///< Elements between the buffer and its guard page.
+
+  bool operator==(const View&) const = default;
+};
+
+/// The end of every buffer that touches a guard page.
+enum class Guard { end, start };
+constexpr auto names(Guard) { return name_list("end", "start"); }
+
+/// The default is dense and separate, which every target takes.
+struct Storage {
+  std::array<View, 3> inputs;  ///< q, k, v.
+  std::array<View, 3> outputs;
+  bool in_place = false;
+  bool fused = false;           ///< q, k and v are slices of one buffer, which has q's view.
+  std::vector<Axis> broadcast;  ///< The inputs repeat along these axes, with stride 0.
+  View positions;
+  Guard guard = Guard::end;
+  Index spare_rows = 0;  ///< Table rows after the last one that is used.
+
+  bool operator==(const Storage&) const = default;
+};
+
+enum class Operation { rotate, append, truncate, shift };
+constexpr auto names(Operation) { return name_list("rotate", "append", "truncate", "shift"); }
+
+struct Call {
+  Operation operation = Operation::rotate;
+  DType dtype = DType::f32;
+  Index batch = 1;
+  Index tokens = 1;
+  Index q_heads = 1;
+  Index k_heads = 0;
+  std::vector<Index> positions;  ///< [batch, tokens]; a cache operation has none.
+  /// Like `positions`, for properties that relate two rotations; else empty.
+  std::vector<Index> second_positions;
+  Data data;
+  Storage storage;
+  bool inverse = false;
+  /// Above 1, the tokens here are samples: the target gets token_step - 1 tokens of zeros between
+  /// each two. That is how a call passes 2^31 elements.
+  Index token_step = 1;
+  Index keep = 0;  ///< For truncate and shift, as in the C header.
+  Index count = 0;
+
+  bool carries_data() const { return operation <= Operation::append; }
+  Index sent_tokens() const { return tokens == 0 ? 0 : (tokens - 1) * token_step + 1; }
+  /// Of q and k together, q's heads first.
+  Shape shape(const Spec& spec) const { return {batch, tokens, q_heads + k_heads, spec.head_dim}; }
+
+  bool operator==(const Call&) const = default;
+};
+
+/// A request that a validating target must refuse.
+enum class Invalid { none, odd_rotary_dim, oversized_rotary_dim, negative_position, past_table };
+constexpr auto names(Invalid) {
+  return name_list("none", "odd_rotary_dim", "oversized_rotary_dim", "negative_position",
+                   "past_table");
+}
+
+struct Case {
+  Spec spec;
+  std::vector<Call> calls;
+  Index shift = 0;  ///< For properties that move every position by the same amount.
+  Index chunk = 1;  ///< Tokens per call, for properties that split a sequence.
+  /// The row, token, head and plane that a property singles out; past the end means the last.
+  std::array<Index, 4> focus{};
+  Invalid invalid = Invalid::none;
+
+  bool operator==(const Case&) const = default;
+};
+
+/// The call on some of its rows or tokens. Given values are not selected, but dropped.
+Call select(const Call& call, Axis axis, std::span<const Index> indices);
+
+/// The call's second positions; without any, its only ones.
+inline const std::vector<Index>& second_positions_of(const Call& call) {
+  return call.second_positions.empty() ? call.positions : call.second_positions;
+}
+
+Call at_positions(Call call, std::vector<Index> positions);
+std::vector<Index> shifted(std::vector<Index> positions, Index shift);
+/// start, start + 1, ... in each row.
+std::vector<Index> consecutive_positions(Index batch, Index tokens, Index start);
+
+}  // namespace ropecheck

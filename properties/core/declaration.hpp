@@ -1,0 +1,79 @@
+// What a target says that it supports. Choices are in the order of the C header's constants.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reference/delivery.hpp"
+#include "reference/precision.hpp"
+#include "reference/spec.hpp"
+#include "reference/tensor.hpp"
+
+namespace ropecheck {
+
+enum class TableLayout { split, concat, doubled };
+constexpr auto names(TableLayout) { return name_list("split", "concat", "doubled"); }
+
+enum class Tensors { q, qk, qkv };
+constexpr auto names(Tensors) { return name_list("q", "qk", "qkv"); }
+
+enum class Sharing { per_row, shared };
+constexpr auto names(Sharing) { return name_list("per_row", "shared"); }
+
+enum class PositionForm { ids, offsets };
+constexpr auto names(PositionForm) { return name_list("ids", "offsets"); }
+
+/// `thd` packs the rows of a batch end to end; `bsd` has one head and no axis for it.
+enum class Layout { bshd, bhsd, sbhd, thd, bsd };
+constexpr auto names(Layout) { return name_list("bshd", "bhsd", "sbhd", "thd", "bsd"); }
+
+enum class Strides { any, unit_last, dense };
+constexpr auto names(Strides) { return name_list("any", "unit_last", "dense"); }
+
+enum class InPlace { never, always, may };
+constexpr auto names(InPlace) { return name_list("never", "always", "may"); }
+
+enum class Device { cpu, cuda };
+constexpr auto names(Device) { return name_list("cpu", "cuda"); }
+
+struct Declaration {
+  std::vector<Pairing> pairings;
+  std::vector<DType> dtypes{DType::f32};
+  Precision precision;
+  std::vector<std::string> schedules{"default"};
+  std::vector<int> head_dims;  ///< Empty: every even size to 512.
+  std::optional<Spec> spec;
+  Index min_position = 0;
+  Index max_position = 131071;
+  bool partial = false;
+  bool inverse = false;
+  bool validates = false;
+  Tensors tensors = Tensors::q;
+  AngleForm angles = AngleForm::spec;
+  std::optional<DType> table_dtype;
+  TableLayout table_layout = TableLayout::split;
+  Sharing positions = Sharing::per_row;
+  PositionForm position_form = PositionForm::ids;
+  int index_bits = 64;
+  Layout layout = Layout::bshd;
+  Strides strides = Strides::any;
+  int alignment = 1;
+  InPlace in_place = InPlace::never;
+  Device device = Device::cpu;
+  bool cache = false;
+  bool truncates = false;
+  bool shifts = false;
+
+  bool takes_k() const { return tensors != Tensors::q; }
+  bool takes_v() const { return tensors == Tensors::qkv; }
+  bool has_unrotated_channels() const { return spec ? spec->rotary_dim < spec->head_dim : partial; }
+  Delivery delivery(DType data) const;
+
+  bool operator==(const Declaration&) const = default;
+};
+
+/// Throws InputError if the declaration is incomplete or contradicts itself.
+void validate(const Declaration& declaration);
+
+}  // namespace ropecheck

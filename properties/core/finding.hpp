@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "properties/core/case.hpp"
+#include "reference/precision.hpp"
+
+namespace ropecheck {
+
+enum class FailureKind { value, nonfinite, bits, memory, accepted, error, crash, hang };
+constexpr auto names(FailureKind) {
+  return name_list("value", "nonfinite", "bits", "memory", "accepted", "error", "crash", "hang");
+}
+
+struct Failure {
+  FailureKind kind = FailureKind::value;
+  /// What should have held. It has no numbers, so it stays the same while a case shrinks.
+  std::string claim;
+  /// What was measured.
+  std::string detail;
+  /// Error / bound, where the failure has a size; else 0.
+  double ratio = 0;
+
+  bool same_as(const Failure& other) const { return kind == other.kind && claim == other.claim; }
+  bool operator==(const Failure&) const = default;
+};
+
+/// The claim of a crash by SIGKILL, which comes from outside, as when memory runs out.
+constexpr std::string_view kClaimNotKilled = "the worker is not killed";
+
+/// What the user asked for beyond the target's own declaration.
+struct Demands {
+  std::optional<Precision> precision;
+  bool bitwise = false;
+
+  bool operator==(const Demands&) const = default;
+};
+
+/// All that is needed to see a failure again. A case file holds one of these.
+struct Reproducer {
+  std::string property;
+  Demands demands;
+  /// Cases that must run first in the same process, where the fault lives in global state.
+  std::vector<Case> earlier;
+  Case failing;
+  Failure failure;
+
+  bool operator==(const Reproducer&) const = default;
+};
+
+struct Finding {
+  Reproducer reproducer;
+  Index case_index = 0;
+  Index shrink_steps = 0;
+  /// False if a fresh worker did not fail again, as happens with a race.
+  bool confirmed = false;
+  std::string file;  ///< Where the reproducer was saved, if it was.
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,189 @@
+// JSON for plain structs. A struct takes part by having `constexpr auto fields(const Struct*)`,
+// which lists its members once for reading and writing. Reading is strict, and errors give the
+// path.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "reference/names.hpp"
+#include "reference/precision.hpp"
+
+namespace ropecheck {
+
+using Json = nlohmann::ordered_json;
+
+template <class Struct, class Member>
+struct Field {
+  const char* key;
+  Member Struct::*member;
+  /// Otherwise it is left out at its default.
+  bool required;
+};
+
+template <class Struct, class Member>
+constexpr Field<Struct, Member> always(const char* key, Member Struct::*member) {
+  return {key, member, true};
+}
+
+template <class Struct, class Member>
+constexpr Field<Struct, Member> if_set(const char* key, Member Struct::*member) {
+  return {key, member, false};
+}
+
+template <class T>
+concept Record = requires(const T* record) {
+  fields(record);
+};
+
+template <class T>
+concept Nullable = requires(T value) {
+  value.has_value();
+};
+
+template <class T>
+concept KeyedByName = Named<typename T::key_type>;
+
+template <class T>
+Json to_json_value(const T& value) {
+  if constexpr (Named<T>) {
+    return name(value);
+  } else if constexpr (std::is_same_v<T, Precision>) {
+    return to_string(value);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    if (std::isfinite(value)) return value;
+    return std::isnan(value) ? "nan" : (value > 0 ? "inf" : "-inf");
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
+    return value;
+  } else if constexpr (Nullable<T>) {
+    return value ? to_json_value(*value) : Json();
+  } else if constexpr (Record<T>) {
+    static const T defaults{};
+    Json object = Json::object();
+    const auto write = [&](const auto& field) {
+      if (field.required || value.*field.member != defaults.*field.member) {
+        object[field.key] = to_json_value(value.*field.member);
+      }
+    };
+    std::apply([&](const auto&... field) { (write(field), ...); }, fields(&value));
+    return object;
+  } else if constexpr (KeyedByName<T>) {
+    Json object = Json::object();
+    for (const auto& [key, item] : value) object[std::string(name(key))] = to_json_value(item);
+    return object;
+  } else {
+    Json array = Json::array();
+    for (const auto& item : value) array.push_back(to_json_value(item));
+    return array;
+  }
+}
+
+/// Where a value is in its document. It is turned into text only for an error.
+struct JsonPath {
+  const JsonPath* parent = nullptr;
+  std::string_view key;
+  std::size_t index = 0;
+
+  std::string text() const {
+    if (parent == nullptr) return std::string(key);
+    const std::string above = parent->text();
+    if (key.empty()) return above + "[" + std::to_string(index) + "]";
+    return (above.empty() ? "" : above + ".") + std::string(key);
+  }
+
+  void require(bool condition, const char* expected) const {
+    if (!condition) throw InputError(text() + " must be " + expected);
+  }
+};
+
+template <class T>
+void read_json(const Json& json, T& value, const JsonPath& path = {});
+
+template <Record T>
+void read_record(const Json& json, T& value, const JsonPath& path) {
+  path.require(json.is_object(), "an object");
+  const auto list = fields(&value);
+  const auto keys = std::apply([](const auto&... field) { return name_list(field.key...); }, list);
+  for (const auto& item : json.items()) {
+    if (std::ranges::find(keys, item.key()) == keys.end()) {
+      throw_unknown("field", JsonPath{&path, item.key()}.text(), keys);
+    }
+  }
+  const auto read = [&](const auto& field) {
+    const JsonPath place{&path, field.key};
+    const auto found = json.find(field.key);
+    place.require(found != json.end() || !field.required, "present");
+    if (found != json.end()) read_json(*found, value.*field.member, place);
+  };
+  std::apply([&](const auto&... field) { (read(field), ...); }, list);
+}
+
+template <class T>
+void read_sequence(const Json& json, T& value, const JsonPath& path) {
+  path.require(json.is_array(), "an array");
+  if constexpr (requires { value.resize(0); }) value.resize(json.size());
+  if (value.size() != json.size()) {
+    throw InputError(path.text() + " must have " + std::to_string(value.size()) + " items");
+  }
+  for (std::size_t i = 0; i < value.size(); ++i) read_json(json[i], value[i], {&path, {}, i});
+}
+
+template <class T>
+void read_number(const Json& json, T& value, const JsonPath& path) {
+  if constexpr (std::is_floating_point_v<T>) {
+    const bool special = json == "nan" || json == "inf" || json == "-inf";
+    path.require(json.is_number() || special, R"(a number, "nan", "inf" or "-inf")");
+    value = special ? std::stod(json.get<std::string>()) : json.get<T>();
+  } else {
+    // Some tools write every number with a point.
+    const double real = json.is_number_float() ? json.get<double>() : 0.5;
+    const bool whole =
+        json.is_number_integer() || (real == std::trunc(real) && std::fabs(real) < 0x1p53);
+    path.require(whole, "an integer");
+    path.require(json.is_number_unsigned() ? std::in_range<T>(json.get<std::uint64_t>())
+                                           : std::in_range<T>(json.get<std::int64_t>()),
+                 "within range");
+    value = json.get<T>();
+  }
+}
+
+template <class T>
+void read_json(const Json& json, T& value, const JsonPath& path) {
+  if constexpr (std::is_same_v<T, bool>) {
+    path.require(json.is_boolean(), "true or false");
+    value = json.get<bool>();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    read_number(json, value, path);
+  } else if constexpr (Named<T> || std::is_same_v<T, Precision> || std::is_same_v<T, std::string>) {
+    path.require(json.is_string(), "a string");
+    const auto& text = json.get_ref<const std::string&>();
+    if constexpr (Named<T>)
+      value = parse_name<T>(text, path.key.empty() ? path.parent->key : path.key);
+    if constexpr (std::is_same_v<T, Precision>) value = parse_precision(text);
+    if constexpr (std::is_same_v<T, std::string>) value = text;
+  } else if constexpr (Nullable<T>) {
+    value.reset();
+    if (!json.is_null()) read_json(json, value.emplace(), path);
+  } else if constexpr (Record<T>) {
+    read_record(json, value, path);
+  } else if constexpr (KeyedByName<T>) {
+    path.require(json.is_object(), "an object");
+    for (const auto& item : json.items()) {
+      const auto key = parse_name<typename T::key_type>(item.key(), path.key);
+      read_json(item.value(), value[key], {&path, item.key()});
+    }
+  } else {
+    read_sequence(json, value, path);
+  }
+}
+
+/// Bytes that are not UTF-8, which a kernel may print, become U+FFFD.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace ropecheck

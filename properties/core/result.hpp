@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "properties/core/declaration.hpp"
+#include "properties/core/finding.hpp"
+#include "properties/core/tally.hpp"
+
+namespace ropecheck {
+
+enum class Status { passed, failed, unverified, skipped };
+constexpr auto names(Status) { return name_list("passed", "failed", "unverified", "skipped"); }
+
+/// In the order of the exit status.
+enum class Verdict { passed, failed, not_judged };
+constexpr auto names(Verdict) { return name_list("passed", "failed", "not_judged"); }
+
+enum class Level { quick, standard, deep };
+constexpr auto names(Level) { return name_list("quick", "standard", "deep"); }
+
+struct PropertyResult {
+  std::string name;
+  Status status = Status::skipped;
+  std::string reason;  ///< Why it is unverified or skipped.
+  Tally tally;
+  std::vector<Finding> findings;
+};
+
+/// Something that the run did not exercise.
+struct Gap {
+  Feature feature = Feature::f64;
+  std::string reason;
+};
+
+struct Result {
+  std::string target;
+  Declaration declaration;
+  Precision precision;  ///< As judged.
+  std::uint64_t seed = 0;
+  Level level = Level::standard;
+  std::vector<PropertyResult> properties;
+  Tally total;
+  std::vector<Gap> not_exercised;
+  /// Why the run could not judge, or could not keep what it found.
+  std::vector<std::string> problems;
+  Verdict verdict = Verdict::not_judged;
+  double seconds = 0;
+};
+
+}  // namespace ropecheck

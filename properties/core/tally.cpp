@@ -1,0 +1,32 @@
+#include "properties/core/tally.hpp"
+
+#include <algorithm>
+
+namespace ropecheck {
+
+void Tally::note_unresolved(Index distance) {
+  nearest_unresolved = std::min(nearest_unresolved.value_or(distance), distance);
+}
+
+Index Tally::declined_cases() const {
+  Index total = 0;
+  for (const auto& [reason, count] : declined) total += count;
+  return total;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  for (const auto count : {&Tally::cases, &Tally::judged, &Tally::calls, &Tally::compared,
+                           &Tally::unverified, &Tally::resolved_tokens, &Tally::unresolved_tokens,
+                           &Tally::bit_identical, &Tally::bit_different}) {
+    this->*count += other.*count;
+  }
+  for (const auto& [reason, count] : other.declined) declined[reason] += count;
+  worst_ratio = std::max(worst_ratio, other.worst_ratio);
+  farthest_resolved = std::max(farthest_resolved, other.farthest_resolved);
+  if (other.nearest_unresolved) note_unresolved(*other.nearest_unresolved);
+  nonfinite_left_plane |= other.nonfinite_left_plane;
+  features |= other.features;
+  return *this;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,72 @@
+// What was and was not established, for one case or summed over many.
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "reference/tensor.hpp"
+
+namespace ropecheck {
+
+/// What a call can exercise. The first six are in the order of DType and Pairing.
+enum class Feature {
+  f64,
+  f32,
+  f16,
+  bf16,
+  half,
+  interleaved,
+  partial,
+  negative_positions,
+  row_positions,
+  unequal_heads,
+  views,
+  in_place,
+  inverse,
+  empty,
+  big,
+  long_sequence,
+  huge,
+};
+constexpr auto names(Feature) {
+  return name_list("f64", "f32", "f16", "bf16", "half pairing", "interleaved pairing",
+                   "partial rotation", "negative positions", "per-row positions",
+                   "unequal q and k heads", "strided views", "in-place calls", "inverse",
+                   "empty tensors", "tokens x heads past 10000", "tokens past 65535",
+                   "elements past 2^31");
+}
+
+struct Tally {
+  Index cases = 0;
+  Index judged = 0;  ///< Cases that could have failed: something was compared in them.
+  std::map<std::string, Index> declined;  ///< Cases, by the target's reason.
+  Index calls = 0;
+  Index compared = 0;    ///< Elements.
+  Index unverified = 0;  ///< Elements that met a NaN or Inf, or may have overflowed.
+  double worst_ratio = 0;
+
+  /// Tokens at positions that the bound can, and cannot, tell from their neighbours.
+  Index resolved_tokens = 0;
+  Index unresolved_tokens = 0;
+  Index farthest_resolved = 0;
+  std::optional<Index> nearest_unresolved;
+
+  /// Comparisons of two results that a kernel could have computed identically.
+  Index bit_identical = 0;
+  Index bit_different = 0;
+  bool nonfinite_left_plane = false;
+  std::bitset<names(Feature{}).size()> features;
+
+  void note(Feature feature, bool present = true) {
+    if (present) features.set(static_cast<std::size_t>(feature));
+  }
+  bool saw(Feature feature) const { return features.test(static_cast<std::size_t>(feature)); }
+  void note_unresolved(Index distance);
+  Index declined_cases() const;
+  Tally& operator+=(const Tally& other);
+  bool operator==(const Tally&) const = default;
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,53 @@
+// The buffers of one call. Each is exactly sized, with a guard page at one end; its padding and a
+// margin at the other end hold NaN, and outputs start as a different NaN.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "properties/core/finding.hpp"
+#include "properties/harness/arena.hpp"
+#include "properties/harness/strided.hpp"
+
+namespace ropecheck {
+
+class GuardedBuffers {
+ public:
+  /// A `sparse` call is too large to fill: all but its samples stay zero, and it cannot be audited.
+  GuardedBuffers(Arena& arena, Guard guard, bool sparse);
+
+  /// Gives the tensor its own slot, `gap` bytes from the guard. If the arena had to grow for it,
+  /// the buffers placed before it are lost.
+  Strided place(Role slot, Strided tensor, Index gap = 0, Index alignment = 1);
+
+  std::byte* pointer(Address address) const { return arena_.pointer(address); }
+  void write(const Strided& destination, const Tensor& source) const;
+  Tensor read(const Strided& source) const;
+  void poison(const Strided& output) const;
+
+  /// Remembers every byte, for the audit.
+  void snapshot();
+  /// Whether `outputs` are all that was written. Changes are undone in the process.
+  std::optional<Failure> audit(const std::map<Role, Strided>& outputs);
+  std::optional<Failure> find_unwritten(Role role, const Strided& output) const;
+
+  /// "8 bytes past the end of q".
+  std::string describe(Address address) const;
+
+ private:
+  struct Region {
+    Strided tensor;
+    Index begin;  ///< With the margins.
+    Index end;
+    std::vector<std::byte> before;
+  };
+
+  std::optional<Failure> find_change(const Region& region) const;
+
+  Arena& arena_;
+  Guard guard_;
+  bool sparse_;
+  std::map<Role, Region> regions_;
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,118 @@
+#include "properties/harness/plugin_target.hpp"
+
+#include <algorithm>
+
+#include "properties/harness/plugin_loader.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr std::int32_t kDlpackCpu = 1;
+
+/// In the order of Role.
+constexpr std::array kTensorFields{&ropecheck_call::q,
+                                   &ropecheck_call::k,
+                                   &ropecheck_call::v,
+                                   &ropecheck_call::q_out,
+                                   &ropecheck_call::k_out,
+                                   &ropecheck_call::v_out,
+                                   &ropecheck_call::positions,
+                                   &ropecheck_call::offsets,
+                                   &ropecheck_call::cu_seqlens,
+                                   &ropecheck_call::frequencies,
+                                   &ropecheck_call::frequencies_low,
+                                   &ropecheck_call::angles,
+                                   &ropecheck_call::cos,
+                                   &ropecheck_call::sin,
+                                   &ropecheck_call::table};
+static_assert(kTensorFields.size() == names(Role{}).size());
+
+/// A C tensor, with the arrays that it points to.
+struct CTensor {
+  std::array<Index, 4> shape;
+  std::array<Index, 4> strides;
+  ropecheck_tensor tensor;
+
+  const ropecheck_tensor* describe(const Arena& arena, const Buffer& buffer) {
+    std::ranges::copy(buffer.shape, shape.begin());
+    std::ranges::copy(buffer.strides, strides.begin());
+    std::uint8_t code = buffer.element >= Element::i64 ? ROPECHECK_CODE_INT : ROPECHECK_CODE_FLOAT;
+    if (buffer.element == Element::bf16) code = ROPECHECK_CODE_BFLOAT;
+    tensor = {.data = arena.pointer(buffer.start),
+              .device = {kDlpackCpu, 0},
+              .ndim = static_cast<std::int32_t>(buffer.shape.size()),
+              .dtype = {code, static_cast<std::uint8_t>(8 * size_of(buffer.element)), 1},
+              .shape = shape.data(),
+              .strides = strides.data()};
+    return &tensor;
+  }
+};
+
+/// Runs a callback. One written in C++ may throw, which counts as an error.
+template <class Callback>
+Reply answer_of(Callback callback) {
+  ropecheck_message message{};
+  int status = ROPECHECK_ERROR;
+  try {
+    status = callback(&message);
+  } catch (const std::exception& error) {
+    ropecheck_say(&message, status, error.what());
+  } catch (...) {
+    ropecheck_say(&message, status, "an exception of unknown type");
+  }
+  if (status == ROPECHECK_OK) return {};
+  std::string text(message.text, strnlen(message.text, sizeof message.text));
+  if (status == ROPECHECK_UNSUPPORTED) return {Answer::declined, text};
+  return {Answer::error, text.empty() ? "status " + std::to_string(status) : text};
+}
+
+}  // namespace
+
+PluginTarget::PluginTarget(const ropecheck_plugin* plugin, std::unique_ptr<Arena> arena)
+    : plugin_(at_current_size(plugin)),
+      declaration_(declaration_of(plugin_)),
+      arena_(std::move(arena)) {}
+
+Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
+  spec_ = {sizeof spec_, spec.head_dim, spec.rotary_dim, 1U << static_cast<unsigned>(spec.pairing),
+           spec.base};
+  void* state = nullptr;
+  Reply reply = answer_of([&](ropecheck_message* message) {
+    return plugin_.create == nullptr ? ROPECHECK_OK : plugin_.create(&spec_, &state, message);
+  });
+  if (reply.answer == Answer::ok) instance_ = state;
+  return reply;
+}
+
+Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
+  arena_->map(frame.slot_bytes);
+  ropecheck_call call{.struct_size = sizeof call,
+                      .spec = &spec_,
+                      .gain = 1,
+                      .output_scale = 1,
+                      .seq_len = frame.seq_len,
+                      .inverse = frame.inverse ? 1 : 0,
+                      .keep = frame.keep,
+                      .count = frame.count};
+  std::array<CTensor, kTensorFields.size()> tensors{};
+  for (const auto& [role, buffer] : frame.tensors) {
+    const auto index = static_cast<std::size_t>(role);
+    call.*kTensorFields.at(index) = tensors.at(index).describe(*arena_, buffer);
+  }
+  const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
+  void* state = instance_.value();
+  return answer_of([&](ropecheck_message* message) {
+    call.message = message;
+    return callbacks.at(static_cast<std::size_t>(frame.operation))(state, &call);
+  });
+}
+
+Reply PluginTarget::destroy(Seconds /*patience*/) {
+  const std::optional<void*> instance = std::exchange(instance_, std::nullopt);
+  return answer_of([&](ropecheck_message* /*message*/) {
+    if (instance && plugin_.destroy != nullptr) plugin_.destroy(*instance);
+    return ROPECHECK_OK;
+  });
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,59 @@
+#include "properties/harness/protocol.hpp"
+
+#include "properties/core/schema.hpp"
+
+namespace ropecheck {
+
+constexpr auto fields(const Address*) {
+  return std::tuple{always("slot", &Address::slot), always("offset", &Address::offset)};
+}
+
+constexpr auto fields(const Buffer*) {
+  using T = Buffer;
+  return std::tuple{always("start", &T::start), always("element", &T::element),
+                    always("shape", &T::shape), always("strides", &T::strides)};
+}
+
+constexpr auto fields(const Frame*) {
+  using T = Frame;
+  return std::tuple{always("operation", &T::operation), always("slot_bytes", &T::slot_bytes),
+                    always("tensors", &T::tensors),     always("seq_len", &T::seq_len),
+                    always("inverse", &T::inverse),     if_set("keep", &T::keep),
+                    if_set("count", &T::count)};
+}
+
+constexpr auto fields(const Reply*) {
+  using T = Reply;
+  return std::tuple{always("answer", &T::answer), if_set("message", &T::message),
+                    if_set("stray", &T::stray), if_set("stray_write", &T::stray_write)};
+}
+
+constexpr auto fields(const Greeting*) {
+  return std::tuple{if_set("declaration", &Greeting::declaration),
+                    if_set("error", &Greeting::error)};
+}
+
+constexpr auto fields(const Request*) {
+  return std::tuple{if_set("create", &Request::create), if_set("call", &Request::call)};
+}
+
+template <class Message>
+std::string encode(const Message& message) {
+  return dump(to_json_value(message));
+}
+
+template <class Message>
+Message decode(const std::string& line) {
+  Message message;
+  read_json(Json::parse(line), message);
+  return message;
+}
+
+template std::string encode(const Greeting&);
+template std::string encode(const Request&);
+template std::string encode(const Reply&);
+template Greeting decode(const std::string&);
+template Request decode(const std::string&);
+template Reply decode(const std::string&);
+
+}  // namespace ropecheck

@@ -1,0 +1,189 @@
+#include "properties/harness/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "properties/core/admission.hpp"
+#include "properties/core/inputs.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// The timeout is granted once more for each so many elements.
+constexpr double kElementsPerTimeout = 0x1p24;
+
+Index element_count(const Buffer& buffer) {
+  return std::reduce(buffer.shape.begin(), buffer.shape.end(), Index{1}, std::multiplies{});
+}
+
+Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds timeout) {
+  Failure failure{FailureKind::crash, "the call returns", "the kernel " + reply.message};
+  if (reply.answer == Answer::error) {
+    failure = {FailureKind::error, "a valid call succeeds", "the kernel failed: " + reply.message};
+  } else if (reply.answer == Answer::hung) {
+    failure.kind = FailureKind::hang;
+    failure.detail = fmt::format("no answer within the timeout of {} s", timeout.count());
+  } else if (reply.answer == Answer::aborted) {
+    failure.claim = "a valid call does not abort";
+  } else if (reply.answer == Answer::killed) {
+    failure.claim = kClaimNotKilled;
+  } else if (reply.stray) {
+    failure.kind = FailureKind::memory;
+    failure.claim =
+        reply.stray_write ? "nothing but the output is written" : "nothing outside is read";
+    failure.detail = fmt::format(
+        "the kernel {} {}, in a guard page", reply.stray_write ? "wrote" : "read",
+        buffers != nullptr ? buffers->describe(*reply.stray) : "an earlier call's buffer");
+  }
+  if (!reply.output.empty()) failure.detail += "; it printed:\n" + reply.output;
+  return failure;
+}
+
+void throw_if(const std::optional<Failure>& failure) {
+  if (failure) throw Violation{*failure};
+}
+
+bool rows_differ(const Call& call) {
+  const std::vector<Index>& positions = call.positions;
+  return !positions.empty() &&
+         !std::equal(positions.begin() + call.tokens, positions.end(), positions.begin());
+}
+
+bool has_views(const Storage& storage) {
+  const auto strided = [](const View& view) {
+    return !view.order.empty() || view.padding != View{}.padding;
+  };
+  return storage.fused || std::ranges::any_of(storage.inputs, strided);
+}
+
+}  // namespace
+
+Session::Session(Target& target, const Conditions& conditions, const Spec& spec)
+    : target_(target), conditions_(conditions), oracle_(spec, conditions.authority) {}
+
+const Bounds& Session::bounds(DType dtype) {
+  const Precision precision = demands().precision.value_or(declaration().precision);
+  return bounds_.try_emplace(dtype, oracle_, precision, dtype, declaration().delivery(dtype))
+      .first->second;
+}
+
+bool Session::accepts(const Call& call) const { return !objection(declaration(), spec(), call); }
+
+Tensor Session::values_for(const Call& call) const {
+  return declaration().takes_v() && call.carries_data() ? make_values(spec(), call) : Tensor();
+}
+
+Output Session::run(const Call& call, const Tensor& x, Audit audit) {
+  return run(call, x, values_for(call), audit);
+}
+
+Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit audit) {
+  if (declaration().cache) close();
+  return send({call, spec(), x, v}, audit);
+}
+
+Output Session::run_on_cache(const Call& call, const Tensor& x, Index stored) {
+  return send({call, spec(), x, values_for(call), stored}, Audit::off);
+}
+
+Output Session::send(const Order& order, Audit audit) {
+  if (auto found = objection(declaration(), spec(), order.call)) {
+    throw std::logic_error("a call outside the target's declaration was about to be made: " +
+                           *found);
+  }
+  if (!open_) expect_ok(target_.create(spec(), conditions_.timeout), nullptr);
+  open_ = true;
+
+  Staging staging(target_.arena(), declaration(), oracle_, order);
+  GuardedBuffers& buffers = staging.buffers();
+  if (audit == Audit::on) buffers.snapshot();
+  expect_ok(target_.call(staging.frame(), patience(staging.frame())), &buffers);
+  count(order, staging);
+
+  Output output;
+  for (const auto& [role, tensor] : staging.outputs()) {
+    (role == Role::q_out ? output.q : (role == Role::k_out ? output.k : output.v)) =
+        buffers.read(tensor);
+    if (audit == Audit::on) throw_if(buffers.find_unwritten(role, tensor));
+  }
+  if (audit == Audit::on) throw_if(buffers.audit(staging.outputs()));
+  return output;
+}
+
+bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
+                      std::optional<Index> table_rows) {
+  close();
+  const Tensor v = values_for(call);
+  const Order order{call, told, x, v, 0, table_rows};
+  Staging staging(target_.arena(), declaration(), oracle_, order);
+  staging.buffers().snapshot();
+  Reply reply = target_.create(told, conditions_.timeout);
+  if (reply.answer == Answer::ok) reply = target_.call(staging.frame(), patience(staging.frame()));
+  const bool refused = reply.answer == Answer::error || reply.answer == Answer::aborted;
+  if (!refused) expect_ok(reply, &staging.buffers());
+  throw_if(staging.buffers().audit(staging.outputs()));
+  expect_ok(target_.destroy(conditions_.timeout), nullptr);
+  ++tally_.calls;
+  return refused;
+}
+
+void Session::close() {
+  if (std::exchange(open_, false)) expect_ok(target_.destroy(conditions_.timeout), nullptr);
+}
+
+void Session::reopen(const Spec& spec) {
+  close();
+  oracle_ = Oracle(spec, conditions_.authority);
+  bounds_.clear();
+}
+
+Seconds Session::patience(const Frame& frame) const {
+  Index largest = 0;
+  for (const auto& [role, buffer] : frame.tensors)
+    largest = std::max(largest, element_count(buffer));
+  return conditions_.timeout * (1 + static_cast<double>(largest) / kElementsPerTimeout);
+}
+
+void Session::expect_ok(const Reply& reply, const GuardedBuffers* buffers) const {
+  if (reply.answer == Answer::ok) return;
+  if (reply.answer == Answer::declined) throw Declined{reply.message};
+  throw Violation{failure_of(reply, buffers, conditions_.timeout)};
+}
+
+void Session::count(const Order& order, const Staging& staging) {
+  const Call& call = order.call;
+  ++tally_.calls;
+  if (!call.carries_data()) return;
+  const Index tokens = call.batch * call.sent_tokens();
+  tally_.note(Feature::empty, tokens == 0);
+  if (tokens == 0) return;
+
+  const Bounds& bound = bounds(call.dtype);
+  for (Index i = 0; i < call.batch * call.tokens; ++i) {
+    const Index position = declaration().cache ? order.stored + i % call.tokens : call.positions[i];
+    tally_.note(Feature::negative_positions, position < 0);
+    if (bound.resolves(position)) {
+      ++tally_.resolved_tokens;
+      tally_.farthest_resolved = std::max(tally_.farthest_resolved, std::abs(position));
+    } else {
+      ++tally_.unresolved_tokens;
+      tally_.note_unresolved(std::abs(position));
+    }
+  }
+  tally_.note(static_cast<Feature>(call.dtype));
+  tally_.note(spec().pairing == Pairing::half ? Feature::half : Feature::interleaved);
+  tally_.note(Feature::partial, spec().rotary_dim < spec().head_dim);
+  tally_.note(Feature::row_positions, rows_differ(call));
+  tally_.note(Feature::unequal_heads, call.k_heads > 0 && call.k_heads != call.q_heads);
+  tally_.note(Feature::views, has_views(call.storage));
+  tally_.note(Feature::in_place, staging.in_place());
+  tally_.note(Feature::inverse, call.inverse);
+  tally_.note(Feature::big, tokens * call.q_heads > 10000);
+  tally_.note(Feature::long_sequence, tokens > 65535);
+  tally_.note(Feature::huge, tokens * call.q_heads * spec().head_dim > kPositionLimit);
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+
+#include "properties/core/declaration.hpp"
+#include "properties/harness/arena.hpp"
+#include "properties/harness/frame.hpp"
+
+namespace ropecheck {
+
+using Seconds = std::chrono::duration<double>;
+
+/// A kernel under test, in this process or another. It has at most one instance at a time.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual const Declaration& declaration() const = 0;
+  virtual Arena& arena() = 0;
+
+  /// A call that takes longer than `patience` is answered `hung`, where it can be interrupted.
+  virtual Reply create(const Spec& spec, Seconds patience) = 0;
+  virtual Reply call(const Frame& frame, Seconds patience) = 0;
+  /// Does nothing if there is no instance.
+  virtual Reply destroy(Seconds patience) = 0;
+
+  /// Forgets all that earlier instances left behind, where the target can.
+  virtual void refresh() {}
+};
+
+}  // namespace ropecheck

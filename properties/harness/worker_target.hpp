@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "properties/harness/process.hpp"
+#include "properties/harness/protocol.hpp"
+#include "properties/harness/target.hpp"
+
+namespace ropecheck {
+
+/// A target in a worker process, which is replaced whenever it dies or hangs. A worker ends with
+/// the thread that started it, so one thread must own this object.
+class WorkerTarget final : public Target {
+ public:
+  /// Throws InputError if the worker cannot load the target, which the message calls `name`.
+  WorkerTarget(std::string name, std::vector<std::string> command);
+
+  const Declaration& declaration() const override { return declaration_; }
+  Arena& arena() override { return arena_; }
+  Reply create(const Spec& spec, Seconds patience) override;
+  Reply call(const Frame& frame, Seconds patience) override;
+  Reply destroy(Seconds patience) override;
+  void refresh() override;
+
+ private:
+  Declaration start();
+  Reply exchange(const Request& request, Seconds patience);
+
+  std::string name_;
+  std::vector<std::string> command_;
+  Arena arena_;
+  std::optional<Process> process_;
+  bool used_ = false;
+  Declaration declaration_;
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,279 @@
+#include "properties/search/edits.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "properties/core/inputs.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// Up to this many elements, a case spells its values out.
+constexpr Index kMostGivenValues = 2048;
+constexpr Index kMostSingledOut = 16;
+constexpr double kUsualBase = 10000;
+
+/// Smaller numbers on the way from `value` to `goal`: the goal, half way, a quarter of the way...
+std::vector<Index> toward(Index goal, Index value) {
+  std::vector<Index> steps;
+  for (Index gap = value - goal; gap != 0; gap /= 2) steps.push_back(value - gap);
+  return steps;
+}
+
+/// Stretches of 0 to `size` to keep: either end at each length, then all but one.
+std::vector<std::vector<Index>> subsets(Index size) {
+  std::vector<std::vector<Index>> result;
+  if (size <= 1) return result;
+  for (const Index length : toward(1, size)) {
+    result.push_back(index_range(0, length));
+    result.push_back(index_range(size - length, size));
+  }
+  for (Index dropped = 1; dropped + 1 < size && size <= kMostSingledOut; ++dropped) {
+    std::vector<Index>& kept = result.emplace_back(index_range(0, size));
+    kept.erase(kept.begin() + dropped);
+  }
+  return result;
+}
+
+/// Slices the given values, if there are any, of a call whose shape is about to change.
+std::vector<double> values_after(const Spec& spec, const Call& call, Axis axis,
+                                 std::span<const Index> kept) {
+  if (call.data.pattern != Pattern::given) return {};
+  Call sliced;
+  give_values(sliced, take(make_input(spec, call), axis, kept));
+  return sliced.data.values;
+}
+
+void keep_slices(const Spec& spec, Call& call, Axis axis, std::span<const Index> kept) {
+  std::vector<double> values = values_after(spec, call, axis, kept);
+  call = select(call, axis, kept);
+  call.data.values = std::move(values);
+}
+
+void keep_heads(const Spec& spec, Call& call, std::vector<Index> q_heads, Index k_heads) {
+  const Index count = std::ssize(q_heads);
+  for (Index head = call.k_heads - k_heads; head < call.k_heads; ++head)
+    q_heads.push_back(call.q_heads + head);
+  call.data.values = values_after(spec, call, Axis::heads, q_heads);
+  call.q_heads = count;
+  call.k_heads = k_heads;
+}
+
+/// Keeps the last `planes` planes and the first `unrotated` other channels.
+void keep_channels(Case& c, Index planes, Index unrotated) {
+  const Index all = c.spec.planes();
+  const bool half = c.spec.pairing == Pairing::half;
+  std::vector<Index> kept = half ? index_range(all - planes, all) : std::vector<Index>{};
+  for (const Index channel : index_range(2 * all - (half ? 1 : 2) * planes, 2 * all + unrotated)) {
+    kept.push_back(channel);
+  }
+  for (Call& call : c.calls) call.data.values = values_after(c.spec, call, Axis::channels, kept);
+  c.spec.rotary_dim = static_cast<int>(2 * planes);
+  c.spec.head_dim = static_cast<int>(kept.size());
+}
+
+class EditList {
+ public:
+  explicit EditList(const Case& c) : c_(c) {
+    drop_calls();
+    cut_shapes();
+    cut_spec();
+    for (call_ = 0; call_ < c.calls.size(); ++call_) {
+      simplify_storage();
+      for (const auto member : {&Call::positions, &Call::second_positions}) lower_positions(member);
+      simplify_data();
+    }
+    lower_parameters();
+  }
+
+  std::vector<Edit> edits;
+
+ private:
+  const Call& call() const { return c_.calls[call_]; }
+
+  void edit_call(std::function<void(const Spec&, Call&)> change) {
+    edits.emplace_back(
+        [index = call_, change = std::move(change)](Case& c) { change(c.spec, c.calls[index]); });
+  }
+
+  /// Applies to every call that is shaped like this one, as the appends to a cache must stay alike.
+  void edit_alike(const std::function<void(const Spec&, Call&)>& change) {
+    edits.emplace_back([shape = call().shape(c_.spec), k_heads = call().k_heads, change](Case& c) {
+      for (Call& other : c.calls) {
+        if (other.carries_data() && other.batch == shape.batch && other.k_heads == k_heads &&
+            other.q_heads + k_heads == shape.heads) {
+          change(c.spec, other);
+        }
+      }
+    });
+  }
+
+  template <class T>
+  void reset(T Storage::*member) {
+    edit_call([member](const Spec&, Call& call) { call.storage.*member = T{}; });
+  }
+
+  void drop_calls() {
+    for (Index i = 0; i < std::ssize(c_.calls); ++i) {
+      edits.emplace_back([i](Case& c) { c.calls.erase(c.calls.begin() + i); });
+    }
+  }
+
+  void cut_shapes() {
+    for (call_ = 0; call_ < c_.calls.size(); ++call_) {
+      if (call().token_step > 1) {
+        edit_call([](const Spec&, Call& call) { call.token_step = 1; });
+      }
+      for (const auto& kept : subsets(call().tokens)) {
+        edit_call(
+            [kept](const Spec& spec, Call& call) { keep_slices(spec, call, Axis::tokens, kept); });
+      }
+      for (const auto& kept : subsets(call().batch)) {
+        edit_alike(
+            [kept](const Spec& spec, Call& call) { keep_slices(spec, call, Axis::batch, kept); });
+      }
+      for (const auto& kept : subsets(call().q_heads)) {
+        edit_alike([kept](const Spec& spec, Call& call) {
+          keep_heads(spec, call, kept,
+                     call.k_heads == 0 ? 0 : std::gcd(call.k_heads, std::ssize(kept)));
+        });
+      }
+      edit_alike([](const Spec& spec, Call& call) {
+        keep_heads(spec, call, index_range(0, call.q_heads), std::min<Index>(call.k_heads, 1));
+      });
+    }
+  }
+
+  void cut_spec() {
+    const Index planes = c_.spec.planes();
+    const Index unrotated = c_.spec.head_dim - c_.spec.rotary_dim;
+    std::vector<Index> plane_counts = toward(1, planes);
+    // Small sizes that halving would step over, and the powers of two that a target may insist on.
+    for (const Index count : {2, 3, 4, 8, 16, 32, 64}) {
+      if (count < planes) plane_counts.push_back(count);
+    }
+    std::ranges::sort(plane_counts);
+    for (const Index count : plane_counts) {
+      edits.emplace_back([=](Case& c) { keep_channels(c, count, unrotated); });
+    }
+    for (const Index pairs : toward(0, (unrotated + 1) / 2)) {
+      edits.emplace_back([=](Case& c) { keep_channels(c, planes, 2 * pairs); });
+    }
+    edits.emplace_back([](Case& c) { c.spec.base = kUsualBase; });
+    edits.emplace_back([](Case& c) { c.spec.pairing = Pairing::half; });
+  }
+
+  void simplify_storage() {
+    edit_call([](const Spec&, Call& call) { call.storage = {}; });
+    edit_call([](const Spec&, Call& call) { call.inverse = false; });
+    reset(&Storage::in_place);
+    reset(&Storage::fused);
+    reset(&Storage::broadcast);
+    reset(&Storage::positions);
+    reset(&Storage::guard);
+    reset(&Storage::spare_rows);
+    for (const auto views : {&Storage::inputs, &Storage::outputs}) {
+      reset(views);
+      for (std::size_t i = 0; i < 3; ++i) {
+        if ((call().storage.*views).at(i) != View{}) simplify_view(views, i);
+      }
+    }
+  }
+
+  void simplify_view(std::array<View, 3> Storage::*views, std::size_t tensor) {
+    const auto edit_view = [&](auto change) {
+      edit_call([=](const Spec&, Call& call) { change((call.storage.*views).at(tensor)); });
+    };
+    edit_view([](View& view) { view.order.clear(); });
+    edit_view([](View& view) { view.gap = 0; });
+    for (std::size_t axis = 0; axis < 4; ++axis) {
+      for (const Index most : {0, 1}) {
+        edit_view(
+            [=](View& view) { view.padding.at(axis) = std::min(view.padding.at(axis), most); });
+      }
+    }
+  }
+
+  /// Every edit here lowers the sum of |position|, or keeps it and drops signs.
+  void lower_positions(std::vector<Index> Call::*member) {
+    const std::vector<Index>& positions = call().*member;
+    const auto edit_positions = [&](Index begin, Index end, auto change) {
+      edit_call([=](const Spec&, Call& call) {
+        std::transform((call.*member).begin() + begin, (call.*member).begin() + end,
+                       (call.*member).begin() + begin, change);
+      });
+    };
+    // A stretch moves as one, which keeps consecutive positions consecutive.
+    const auto move_toward_zero = [&](Index begin, Index end) {
+      const auto [lowest, highest] =
+          std::minmax_element(positions.begin() + begin, positions.begin() + end);
+      const Index nearest = std::clamp<Index>(0, *lowest, *highest);
+      std::vector<Index> goals = toward(0, nearest);
+      if (std::abs(nearest) > 2) goals.insert(goals.begin() + 1, nearest > 0 ? 1 : -1);
+      for (const Index goal : goals)
+        edit_positions(begin, end, [=](Index p) { return p - nearest + goal; });
+    };
+    const Index count = std::ssize(positions);
+    if (count == 0) return;
+    edit_positions(0, count, [](Index p) { return std::abs(p); });
+    move_toward_zero(0, count);
+    edit_positions(0, count, [](Index p) { return p / 2; });
+    for (Index row = 0; row < call().batch && call().batch > 1 && call().batch <= kMostSingledOut;
+         ++row) {
+      move_toward_zero(row * call().tokens, (row + 1) * call().tokens);
+    }
+    for (Index i = 0; i < count && call().tokens > 1 && count <= kMostSingledOut; ++i)
+      move_toward_zero(i, i + 1);
+  }
+
+  void simplify_data() {
+    const Data& data = call().data;
+    if (!call().carries_data() || data.pattern == Pattern::unit) return;
+    edit_call([](const Spec&, Call& call) { call.data = {Pattern::unit, call.data.seed}; });
+    if (data.pattern != Pattern::given) {
+      if (call().shape(c_.spec).elements() > kMostGivenValues) return;
+      return edit_call(
+          [](const Spec& spec, Call& call) { give_values(call, make_input(spec, call)); });
+    }
+    const Index count = std::ssize(data.values);
+    for (Index length = count; length > 0 && length * 4 * kMostSingledOut >= count; length /= 2) {
+      for (Index begin = 0; begin < count; begin += length) {
+        edit_call([=](const Spec&, Call& call) {
+          std::fill_n(call.data.values.begin() + begin, std::min(length, count - begin), 0.0);
+        });
+      }
+    }
+    for (Index i = 0; i < count && count <= 4 * kMostSingledOut; ++i) {
+      if (data.values[i] != 0) edit_call([i](const Spec&, Call& call) { call.data.values[i] = 1; });
+    }
+  }
+
+  void lower_parameters() {
+    for (call_ = 0; call_ < c_.calls.size(); ++call_) {
+      for (const auto member : {&Call::keep, &Call::count}) {
+        for (const Index value : toward(0, call().*member)) {
+          edit_call([=](const Spec&, Call& call) { call.*member = value; });
+        }
+      }
+    }
+    for (const Index shift : toward(0, c_.shift))
+      edits.emplace_back([=](Case& c) { c.shift = shift; });
+    for (const Index chunk : toward(1, c_.chunk))
+      edits.emplace_back([=](Case& c) { c.chunk = chunk; });
+    for (std::size_t axis = 0; axis < c_.focus.size(); ++axis) {
+      for (const Index place : toward(0, c_.focus.at(axis))) {
+        edits.emplace_back([=](Case& c) { c.focus.at(axis) = place; });
+      }
+    }
+  }
+
+  const Case& c_;
+  std::size_t call_ = 0;
+};
+
+}  // namespace
+
+std::vector<Edit> simplifications(const Case& c) { return EditList(c).edits; }
+
+}  // namespace ropecheck

@@ -1,0 +1,173 @@
+#include "properties/search/gate.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+
+#include "properties/search/investigation.hpp"
+#include "properties/search/plan.hpp"
+#include "properties/search/verdict.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// A block ends at its first failure. A property goes on for this many, so that one kind of
+/// failure does not hide another; but after a hang, which is slow, it stops.
+constexpr int kMostFailedBlocks = 3;
+
+struct BlockResult {
+  Tally tally;
+  std::optional<Sighting> sighting;
+};
+
+struct PropertyRun {
+  const Property* property;
+  std::vector<Block> blocks;
+  std::vector<std::optional<BlockResult>> results;
+  std::size_t started = 0;
+  std::size_t finished = 0;
+  PropertyResult result;
+
+  /// Blocks past this do not count, even if another job has already run them.
+  std::size_t counted_blocks() const {
+    int failed = 0;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!results[i] || !results[i]->sighting) continue;
+      if (++failed == kMostFailedBlocks || results[i]->sighting->failure.kind == FailureKind::hang)
+        return i + 1;
+    }
+    return results.size();
+  }
+};
+
+class Gate {
+ public:
+  Gate(const Declaration& declaration, const GateOptions& options,
+       const std::function<void(const Progress&)>& on_progress)
+      : declaration_(declaration), options_(options), on_progress_(on_progress) {
+    for (const Property* property : all_properties()) {
+      PropertyRun& run =
+          runs_.emplace_back(PropertyRun{property, {}, {}, 0, 0, {std::string(property->name)}});
+      if (const Objection reason = reason_to_skip(*property)) {
+        run.result.reason = *reason;
+        continue;
+      }
+      run.blocks = blocks_of(*property, options.level);
+      run.results.resize(run.blocks.size());
+      progress_.total += run.blocks.back().end;
+    }
+  }
+
+  /// Takes blocks until there are none. Whoever finishes a property's last block concludes it.
+  void work(Target& target) {
+    std::unique_lock lock(mutex_);
+    for (PropertyRun& run : runs_) {
+      while (run.started < run.blocks.size() && !abandoned) {
+        const std::size_t index = run.started++;
+        const Block block = run.blocks[index];
+        if (index < run.counted_blocks()) {
+          lock.unlock();
+          BlockResult result = run_block(target, block);
+          lock.lock();
+          run.results[index] = std::move(result);
+        }
+        progress_ = {run.property->name, progress_.done + block.end - block.begin, progress_.total};
+        on_progress_(progress_);
+        if (++run.finished < run.blocks.size()) continue;
+        lock.unlock();
+        conclude(target, run);
+        lock.lock();
+      }
+    }
+  }
+
+  std::vector<PropertyResult> results() const {
+    std::vector<PropertyResult> all;
+    for (const PropertyRun& run : runs_) all.push_back(run.result);
+    return all;
+  }
+
+  std::atomic<bool> abandoned = false;
+
+ private:
+  Objection reason_to_skip(const Property& property) const {
+    if (!options_.only.empty() && std::ranges::count(options_.only, &property) == 0) {
+      return "left out by --only";
+    }
+    return property.inapplicable != nullptr ? property.inapplicable(declaration_) : std::nullopt;
+  }
+
+  BlockResult run_block(Target& target, const Block& block) const {
+    const Property& property = *block.property;
+    target.refresh();
+    BlockResult result;
+    std::vector<Case> cases;
+    for (Index index = block.begin; index < block.end; ++index) {
+      const Scale scale = scale_of(declaration_, property, index);
+      cases.push_back(generate_case(declaration_, property, options_.seed, index, scale));
+      const Outcome outcome = run_case(target, options_.conditions, property, cases.back());
+      result.tally += outcome.tally;
+      if (!outcome.failure) continue;
+      result.sighting = {index, std::move(cases), *outcome.failure};
+      break;
+    }
+    return result;
+  }
+
+  /// Sums the blocks, and investigates the first failure of each kind.
+  void conclude(Target& target, PropertyRun& run) {
+    std::vector<Finding>& findings = run.result.findings;
+    for (std::size_t i = 0; i < run.counted_blocks(); ++i) {
+      const auto& [tally, sighting] = run.results[i].value();
+      run.result.tally += tally;
+      const auto kind_of = [](const Finding& finding) { return finding.reproducer.failure.kind; };
+      if (!sighting || std::ranges::count(findings, sighting->failure.kind, kind_of) > 0) continue;
+      {
+        const std::lock_guard lock(mutex_);
+        on_progress_({run.property->name, progress_.done, progress_.total, true});
+      }
+      findings.push_back(investigate(target, options_.conditions, *run.property, *sighting));
+    }
+  }
+
+  const Declaration& declaration_;
+  const GateOptions& options_;
+  const std::function<void(const Progress&)>& on_progress_;
+  std::mutex mutex_;
+  std::vector<PropertyRun> runs_;
+  Progress progress_;
+};
+
+}  // namespace
+
+Result run_gate(Target& first, const TargetFactory& open_another, const GateOptions& options,
+                const std::function<void(const Progress&)>& on_progress) {
+  const auto start = std::chrono::steady_clock::now();
+  const Declaration& declaration = first.declaration();
+  Gate gate(declaration, options, on_progress);
+  const auto job = [&](bool is_first) {
+    try {
+      is_first ? gate.work(first) : gate.work(*open_another());
+    } catch (...) {
+      gate.abandoned = true;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others;
+  for (int i = 1; i < options.jobs; ++i)
+    others.push_back(std::async(std::launch::async, job, false));
+  job(true);
+  for (std::future<void>& other : others) other.get();
+
+  Result result{.declaration = declaration,
+                .precision = options.conditions.demands.precision.value_or(declaration.precision),
+                .seed = options.seed,
+                .level = options.level,
+                .properties = gate.results()};
+  reach_verdict(result);
+  result.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "properties/checks/property.hpp"
+#include "properties/core/result.hpp"
+
+namespace ropecheck {
+
+struct GateOptions {
+  Level level = Level::standard;
+  std::uint64_t seed = 0;
+  int jobs = 1;
+  Conditions conditions;
+  std::vector<const Property*> only;  ///< Empty: all.
+};
+
+struct Progress {
+  std::string_view property;
+  Index done = 0;
+  Index total = 0;
+  bool shrinking = false;
+};
+
+using TargetFactory = std::function<std::unique_ptr<Target>()>;
+
+/// `first` serves this thread; each further job opens a target of its own. `on_progress` is called
+/// by one thread at a time. The result names no target and no file.
+Result run_gate(
+    Target& first, const TargetFactory& open_another, const GateOptions& options,
+    const std::function<void(const Progress&)>& on_progress = [](const Progress&) {});
+
+}  // namespace ropecheck

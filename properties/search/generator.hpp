@@ -1,0 +1,15 @@
+#pragma once
+
+#include "properties/checks/property.hpp"
+
+namespace ropecheck {
+
+/// Kernels switch paths on large inputs, so some cases must be large.
+enum class Scale { ordinary, big, long_sequence, huge };
+
+/// A function of its arguments alone, and safe to call from any thread. The case is within the
+/// declaration.
+Case generate_case(const Declaration& declaration, const Property& property, std::uint64_t seed,
+                   Index index, Scale scale);
+
+}  // namespace ropecheck

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "properties/checks/trial.hpp"
+
+namespace ropecheck {
+
+/// A failure as the search first met it.
+struct Sighting {
+  Index case_index = 0;
+  /// The cases that the worker had run since it started, with the failing one last.
+  std::vector<Case> cases;
+  Failure failure;
+};
+
+/// Reproduces the failure in a fresh worker, finds which earlier cases it needs, shrinks it, and
+/// confirms the result against multiprecision.
+Finding investigate(Target& target, const Conditions& conditions, const Property& property,
+                    const Sighting& sighting);
+
+}  // namespace ropecheck

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "properties/checks/trial.hpp"
+
+namespace ropecheck {
+
+/// Runs a saved case against multiprecision, and leaves its new failure, if any, in `reproducer`.
+/// Throws InputError if the case is outside the target's declaration or judges nothing on it.
+Outcome replay(Target& target, Reproducer& reproducer, Seconds timeout);
+
+}  // namespace ropecheck

@@ -1,0 +1,47 @@
+// How far a kernel's angle may be from position * frequency. Derived in docs/error-model.md.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "reference/delivery.hpp"
+#include "reference/normal_form.hpp"
+#include "reference/precision.hpp"
+
+namespace ropecheck {
+
+/// The type in which a kernel holds its angle and evaluates cos and sin.
+DType trig_type(const Precision& precision, DType data);
+
+class AngleError {
+ public:
+  AngleError(const NormalForm& form, const Precision& precision, DType data, Delivery delivery);
+
+  /// In radians, against the angle as delivered, for a token `distance` from position 0.
+  double as_delivered(int plane, double distance) const {
+    return distance * slope(plane, distance) + constant_;
+  }
+
+  /// Against the exact angle, after `rotations` rotations whose |positions| add up to `distance`.
+  double from_exact(int plane, double distance, int rotations) const {
+    return distance * (slope(plane, distance) + slopes_[plane].delivery) + rotations * constant_;
+  }
+
+ private:
+  /// Radians of error per position.
+  struct Slopes {
+    double near;      ///< While the angle type holds the position exactly.
+    double far;       ///< Beyond that.
+    double delivery;  ///< Our own rounding of an angle table.
+  };
+
+  double slope(int plane, double distance) const {
+    return distance > exact_positions_ ? slopes_[plane].far : slopes_[plane].near;
+  }
+
+  std::vector<Slopes> slopes_;
+  double exact_positions_ = 0;
+  double constant_ = 0;
+};
+
+}  // namespace ropecheck

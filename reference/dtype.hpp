@@ -1,0 +1,90 @@
+// The floating-point formats, with round-to-nearest-even conversions and gradual underflow.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "reference/names.hpp"
+
+namespace ropecheck {
+
+enum class DType { f64, f32, f16, bf16 };
+constexpr auto names(DType) { return name_list("f64", "f32", "f16", "bf16"); }
+
+struct Format {
+  int bytes;
+  int digits;        ///< Significand bits, the implicit one included.
+  int max_exponent;  ///< Of the largest binade; also the bias.
+};
+
+constexpr Format format_of(DType dtype) {
+  constexpr std::array<Format, 4> formats{{{8, 53, 1023}, {4, 24, 127}, {2, 11, 15}, {2, 8, 127}}};
+  return formats[static_cast<std::size_t>(dtype)];
+}
+
+constexpr int size_of(DType dtype) { return format_of(dtype).bytes; }
+
+/// Whether every value of `narrow` is a value of `wide`. Neither of f16 and bf16 holds the other.
+constexpr bool holds(DType wide, DType narrow) {
+  return format_of(wide).digits >= format_of(narrow).digits &&
+         format_of(wide).max_exponent >= format_of(narrow).max_exponent;
+}
+
+/// u: the largest relative error of one rounding in the normal range.
+double unit_roundoff(DType dtype);
+double largest_finite(DType dtype);
+double smallest_normal(DType dtype);
+double smallest_subnormal(DType dtype);
+
+inline float decode_bf16(std::uint16_t bits) {
+  return std::bit_cast<float>(std::uint32_t{bits} << 16U);
+}
+
+inline float decode_f16(std::uint16_t bits) {
+  const std::uint32_t magnitude = bits & 0x7FFFU;
+  const std::uint32_t rebias = magnitude >= 0x7C00U ? 255U - 31U : 127U - 15U;
+  const float value = magnitude < 0x400U
+                          ? static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F
+                          : std::bit_cast<float>((magnitude << 13U) + (rebias << 23U));
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | (bits & 0x8000U) << 16U);
+}
+
+/// Rounds once, straight from double, to the bits of f16 or bf16.
+std::uint16_t encode_16_bit(DType dtype, double value);
+
+template <class T>
+T load_as(const std::byte* source) {
+  T value;
+  std::memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class T>
+void store_as(std::byte* destination, T value) {
+  std::memcpy(destination, &value, sizeof value);
+}
+
+inline double load(DType dtype, const std::byte* source) {
+  if (dtype == DType::f64) return load_as<double>(source);
+  if (dtype == DType::f32) return load_as<float>(source);
+  const auto bits = load_as<std::uint16_t>(source);
+  return dtype == DType::f16 ? decode_f16(bits) : decode_bf16(bits);
+}
+
+inline void store(DType dtype, std::byte* destination, double value) {
+  if (dtype == DType::f64) return store_as(destination, value);
+  if (dtype == DType::f32) return store_as(destination, static_cast<float>(value));
+  store_as(destination, encode_16_bit(dtype, value));
+}
+
+double round_to(DType dtype, double value);
+
+/// Bit equality, except that all NaNs are equal: hardware does not agree on payloads.
+inline bool same_bits(double a, double b) {
+  return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b) || (a != a && b != b);
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,121 @@
+#include "reference/judge.hpp"
+
+#include <optional>
+
+#include "reference/screen.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class Real>
+class Judge {
+ public:
+  Judge(const Bounds& bounds, const Tensor& x, const Tensor& y)
+      : bounds_(bounds), x_(x), y_(y), rotors_(bounds.form().planes.size()) {}
+
+  Judgement run(std::span<const Index> positions, bool inverse) {
+    const Shape shape = x_.shape();
+    Screen screen(bounds_);
+    for (Index token = 0; token < shape.all_tokens(); ++token) {
+      for (int i = 0; i < std::ssize(rotors_); ++i) {
+        rotors_[i] = bounds_.rotor<Real>(i, positions[token], inverse);
+      }
+      if constexpr (kScreened) screen.set_rotors(rotors_);
+      for (Index vector = token * shape.heads; vector < (token + 1) * shape.heads; ++vector) {
+        // Few heads hold a new worst element, and only those need a close look.
+        if (kScreened && screen.within(x_.data(vector), y_.data(vector), result_.worst_ratio)) {
+          continue;
+        }
+        judge_vector(vector);
+        if (result_.worst_ratio == kInfinity) return result_;
+      }
+    }
+    return result_;
+  }
+
+ private:
+  static constexpr bool kScreened = std::is_same_v<Real, double>;
+
+  void judge_vector(Index vector) {
+    const auto floor = static_cast<Real>(bounds_.floor());
+    for (std::size_t i = 0; i < rotors_.size(); ++i) {
+      const Plane& plane = bounds_.form().planes[i];
+      const Pair<Real> x{x_.at(vector, plane.first), x_.at(vector, plane.second)};
+      const auto [exact, bound] = enclose(rotors_[i], floor, x);
+      if (std::isfinite(x.first) && std::isfinite(x.second)) {
+        judge_element(vector, plane.first, exact.first, bound.first);
+        judge_element(vector, plane.second, exact.second, bound.second);
+      } else if (std::isfinite(y_.at(vector, plane.first)) &&
+                 std::isfinite(y_.at(vector, plane.second))) {
+        record(kInfinity, vector, plane.first, exact.first, 0);  // A NaN or Inf was hidden.
+      } else {
+        result_.unverified += 2;
+      }
+    }
+  }
+
+  void judge_element(Index vector, Index channel, Real exact, Real bound) {
+    const double actual = y_.at(vector, channel);
+    const double limit = bounds_.result_limit();
+    const bool can_overflow = std::fabs(exact) + bound > limit;
+    if (std::isfinite(actual)) {
+      const Real error = std::fabs(actual - exact);
+      if (error > bound && can_overflow && actual == std::copysign(limit, exact)) {
+        ++result_.unverified;  // Saturated.
+      } else if (error > bound * result_.worst_ratio) {
+        const Real ratio = std::min<Real>(error / bound, std::numeric_limits<double>::max());
+        record(static_cast<double>(ratio), vector, channel, exact, bound);
+      }
+    } else if (can_overflow || tainted(vector)) {
+      ++result_.unverified;
+    } else {
+      record(kInfinity, vector, channel, exact, bound);
+    }
+  }
+
+  /// Whether the head holds a NaN or Inf, or a value that the arithmetic can turn into one. A
+  /// kernel that rotates by a matrix product spreads those through the head.
+  bool is_tainted(Index vector) const {
+    for (Index channel = 0; channel < x_.shape().channels; ++channel) {
+      const double value = x_.at(vector, channel);
+      if (std::isnan(value) || bounds_.input_can_overflow(std::fabs(value))) return true;
+    }
+    return false;
+  }
+
+  bool tainted(Index vector) {
+    if (!taint_ || taint_->first != vector) taint_ = {vector, is_tainted(vector)};
+    return taint_->second;
+  }
+
+  void record(double ratio, Index vector, Index channel, Real exact, Real bound) {
+    if (ratio <= result_.worst_ratio) return;
+    result_.worst_ratio = ratio;
+    result_.worst = {vector, channel, y_.at(vector, channel), static_cast<double>(exact),
+                     static_cast<double>(bound)};
+  }
+
+  const Bounds& bounds_;
+  const Tensor& x_;
+  const Tensor& y_;
+  std::vector<Rotor<Real>> rotors_;
+  std::optional<std::pair<Index, bool>> taint_;  ///< The last answer of is_tainted.
+  Judgement result_;
+};
+
+}  // namespace
+
+Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
+                std::span<const Index> positions, bool inverse) {
+  if (x.dtype() != bounds.dtype() || y.dtype() != x.dtype() || y.shape() != x.shape() ||
+      x.shape().channels != bounds.form().spec.head_dim ||
+      std::ssize(positions) != x.shape().all_tokens()) {
+    throw std::invalid_argument("judge: the tensors, positions and spec do not match");
+  }
+  if (x.dtype() == DType::f64) return Judge<long double>(bounds, x, y).run(positions, inverse);
+  return Judge<double>(bounds, x, y).run(positions, inverse);
+}
+
+}  // namespace ropecheck

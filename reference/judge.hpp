@@ -1,0 +1,35 @@
+// Compares one call's output with the exact rotation, element by element.
+#pragma once
+
+#include <span>
+
+#include "reference/bounds.hpp"
+#include "reference/tensor.hpp"
+
+namespace ropecheck {
+
+struct JudgedElement {
+  Index vector = 0;
+  Index channel = 0;
+  double actual = 0;
+  double exact = 0;
+  double bound = 0;
+};
+
+struct Judgement {
+  /// The largest error / bound; infinite for a result that should be finite and is not, or the
+  /// other way round. Above 1 is a violation.
+  double worst_ratio = 0;
+  JudgedElement worst;
+  /// Elements with no value to compare: they met a NaN or Inf, or may have overflowed.
+  Index unverified = 0;
+
+  bool passed() const { return worst_ratio <= 1; }
+};
+
+/// Judges the rotated channels of `y`. Both tensors have the dtype of `bounds`, and there is one
+/// position per token. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
+Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
+                std::span<const Index> positions, bool inverse = false);
+
+}  // namespace ropecheck

@@ -1,0 +1,65 @@
+#include "reference/oracle.hpp"
+
+#include "reference/multiprecision.hpp"
+
+namespace ropecheck {
+namespace {
+
+Turn<long double> rounded_turn(const Big& angle) {
+  const Turn<Big> turn = exact_turn(angle);
+  return {turn.cos.convert_to<long double>(), turn.sin.convert_to<long double>()};
+}
+
+}  // namespace
+
+struct Oracle::ExactFrequencies {
+  std::vector<Big> values;
+};
+
+Oracle::Oracle(const Spec& spec, Authority authority) : form_(lower(spec)) {
+  if (authority == Authority::multiprecision) {
+    exact_ = std::make_shared<const ExactFrequencies>(ExactFrequencies{exact_frequencies(spec)});
+  }
+}
+
+Turn<long double> Oracle::multiprecision_turn(int plane, Index position) const {
+  return rounded_turn(exact_->values[plane] * position);
+}
+
+double Oracle::delivered_angle(int plane, Index position, DType dtype) const {
+  const Plane& entry = form_->planes[plane];
+  const long double frequency = static_cast<long double>(entry.frequency) + entry.frequency_low;
+  return round_to(dtype, static_cast<double>(frequency * position));
+}
+
+Turn<long double> Oracle::table_turn(int plane, Index position, Delivery delivery) const {
+  if (delivery.form == AngleForm::angle_table) {
+    const long double angle = delivered_angle(plane, position, delivery.dtype);
+    return exact_ ? rounded_turn(Big(angle)) : Turn<long double>{std::cos(angle), std::sin(angle)};
+  }
+  const Turn<double> unrounded = narrowed<double>(turn<long double>(plane, position));
+  return {round_to(delivery.dtype, unrounded.cos), round_to(delivery.dtype, unrounded.sin)};
+}
+
+Tensor Oracle::rotate(const Tensor& x, std::span<const Index> positions) const {
+  const Shape shape = x.shape();
+  Tensor y(DType::f64, shape);
+  std::vector<Turn<long double>> turns(form_->planes.size());
+  for (Index token = 0; token < shape.all_tokens(); ++token) {
+    for (int i = 0; i < std::ssize(turns); ++i) turns[i] = turn<long double>(i, positions[token]);
+    for (Index vector = token * shape.heads; vector < (token + 1) * shape.heads; ++vector) {
+      for (Index c = form_->spec.rotary_dim; c < shape.channels; ++c) {
+        y.set(vector, c, x.at(vector, c));
+      }
+      for (std::size_t i = 0; i < turns.size(); ++i) {
+        const Plane& plane = form_->planes[i];
+        const auto rotated = turns[i]({x.at(vector, plane.first), x.at(vector, plane.second)});
+        y.set(vector, plane.first, static_cast<double>(rotated.first));
+        y.set(vector, plane.second, static_cast<double>(rotated.second));
+      }
+    }
+  }
+  return y;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,77 @@
+#include "reference/screen.hpp"
+
+#if defined(__x86_64__)
+#define ROPECHECK_CLONES __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define ROPECHECK_CLONES
+#endif
+
+namespace ropecheck {
+namespace {
+
+constexpr Index kRotorFields = 6;
+
+/// Plane i lies in channels kStep * i and kStep * i + gap.
+template <Index kStep>
+[[gnu::always_inline]] inline bool all_within(const float* x, const float* y, Index gap,
+                                              const double* columns, Index planes, double floor,
+                                              double ratio) {
+  std::int64_t outside = 0;
+  for (Index i = 0; i < planes; ++i) {
+    const auto field = [&](Index column) { return columns[column * planes + i]; };
+    const Rotor<double> rotor{{field(0), field(1)}, field(2), field(3), field(4), field(5)};
+    const Index first = kStep * i;
+    const auto [exact, bound] = enclose<double>(rotor, floor, {x[first], x[first + gap]});
+    // Differences, so that an infinite error against an infinite bound gives NaN and fails.
+    const double excess0 = std::fabs(y[first] - exact.first) - ratio * bound.first;
+    const double excess1 = std::fabs(y[first + gap] - exact.second) - ratio * bound.second;
+    outside |= (excess0 <= 0 ? 0 : 1) | (excess1 <= 0 ? 0 : 1);
+  }
+  return outside == 0;
+}
+
+}  // namespace
+
+// Not in the unnamed namespace: Clang 14 emits no dispatcher for an internal function's clones.
+ROPECHECK_CLONES bool screen_head(const float* x, const float* y, bool half, const double* columns,
+                                  Index planes, double floor, double ratio) {
+  return half ? all_within<1>(x, y, planes, columns, planes, floor, ratio)
+              : all_within<2>(x, y, 1, columns, planes, floor, ratio);
+}
+
+Screen::Screen(const Bounds& bounds)
+    : dtype_(bounds.dtype()),
+      spec_(bounds.form().spec),
+      floor_(static_cast<double>(bounds.floor())),
+      columns_(kRotorFields * spec_.planes()),
+      x_scratch_(spec_.rotary_dim),
+      y_scratch_(spec_.rotary_dim) {}
+
+void Screen::set_rotors(std::span<const Rotor<double>> rotors) {
+  const std::size_t planes = rotors.size();
+  for (std::size_t i = 0; i < planes; ++i) {
+    const Rotor<double>& rotor = rotors[i];
+    const std::array<double, kRotorFields> fields{rotor.turn.cos, rotor.turn.sin, rotor.own,
+                                                  rotor.cross,    rotor.sag,      rotor.swing};
+    for (std::size_t f = 0; f < fields.size(); ++f) columns_[f * planes + i] = fields[f];
+  }
+}
+
+bool Screen::within(const std::byte* x, const std::byte* y, double ratio) {
+  return screen_head(as_floats(x, x_scratch_), as_floats(y, y_scratch_),
+                     spec_.pairing == Pairing::half, columns_.data(), spec_.planes(), floor_,
+                     ratio);
+}
+
+const float* Screen::as_floats(const std::byte* head, std::vector<float>& scratch) const {
+  if (dtype_ == DType::f32) return reinterpret_cast<const float*>(head);
+  const auto widen = [&](auto decode) {
+    for (std::size_t c = 0; c < scratch.size(); ++c) {
+      scratch[c] = decode(load_as<std::uint16_t>(head + 2 * c));
+    }
+    return scratch.data();
+  };
+  return dtype_ == DType::f16 ? widen(decode_f16) : widen(decode_bf16);
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,79 @@
+#include "reference/tensor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ropecheck {
+namespace {
+
+/// A tensor seen as [outer, length, slice] around one axis.
+struct Slices {
+  Index outer = 1;
+  Index length = 0;
+  Index bytes = 0;
+};
+
+Slices slices_of(const Tensor& tensor, Axis axis) {
+  Slices slices{.length = extent(tensor.shape(), axis), .bytes = size_of(tensor.dtype())};
+  for (const Axis other : all_values<Axis>()) {
+    if (other < axis) slices.outer *= extent(tensor.shape(), other);
+    if (other > axis) slices.bytes *= extent(tensor.shape(), other);
+  }
+  return slices;
+}
+
+Tensor resized(const Tensor& tensor, Axis axis, Index length) {
+  Shape shape = tensor.shape();
+  extent(shape, axis) = length;
+  return {tensor.dtype(), shape};
+}
+
+}  // namespace
+
+Index& extent(Shape& shape, Axis axis) {
+  if (axis == Axis::batch) return shape.batch;
+  if (axis == Axis::tokens) return shape.tokens;
+  return axis == Axis::heads ? shape.heads : shape.channels;
+}
+
+Tensor::Tensor(DType dtype, Shape shape)
+    : dtype_(dtype), shape_(shape), bytes_(shape.elements() * size_of(dtype)) {}
+
+bool Tensor::operator==(const Tensor& other) const {
+  return dtype_ == other.dtype_ && shape_ == other.shape_ &&
+         (bytes_.empty() || std::memcmp(data(), other.data(), bytes_.size()) == 0);
+}
+
+std::vector<Index> index_range(Index begin, Index end) {
+  std::vector<Index> indices(std::max<Index>(end - begin, 0));
+  std::iota(indices.begin(), indices.end(), begin);
+  return indices;
+}
+
+Tensor take(const Tensor& tensor, Axis axis, std::span<const Index> indices) {
+  const Slices slices = slices_of(tensor, axis);
+  Tensor result = resized(tensor, axis, std::ssize(indices));
+  std::byte* out = result.data();
+  for (Index outer = 0; outer < slices.outer; ++outer) {
+    for (const Index index : indices) {
+      const std::byte* slice = tensor.data() + (outer * slices.length + index) * slices.bytes;
+      out = std::copy_n(slice, slices.bytes, out);
+    }
+  }
+  return result;
+}
+
+Tensor concatenate(const Tensor& first, const Tensor& second, Axis axis) {
+  Tensor result = resized(first, axis, extent(first.shape(), axis) + extent(second.shape(), axis));
+  const Slices slices = slices_of(result, axis);
+  std::byte* out = result.data();
+  for (Index outer = 0; outer < slices.outer; ++outer) {
+    for (const Tensor* part : {&first, &second}) {
+      const Index bytes = extent(part->shape(), axis) * slices.bytes;
+      out = std::copy_n(part->data() + outer * bytes, bytes, out);
+    }
+  }
+  return result;
+}
+
+}  // namespace ropecheck

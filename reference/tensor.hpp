@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "reference/dtype.hpp"
+
+namespace ropecheck {
+
+using Index = std::int64_t;
+
+struct Shape {
+  Index batch = 0;
+  Index tokens = 0;
+  Index heads = 0;
+  Index channels = 0;
+
+  /// A "token" with no row named counts through the whole batch, and a "vector" is one head of it.
+  Index all_tokens() const { return batch * tokens; }
+  Index vectors() const { return all_tokens() * heads; }
+  Index elements() const { return vectors() * channels; }
+  bool operator==(const Shape&) const = default;
+};
+
+enum class Axis { batch, tokens, heads, channels };
+constexpr auto names(Axis) { return name_list("batch", "tokens", "heads", "channels"); }
+
+Index& extent(Shape& shape, Axis axis);
+inline Index extent(Shape&& shape, Axis axis) { return extent(shape, axis); }
+
+/// Dense [batch, tokens, heads, channels], in the bits of its dtype.
+class Tensor {
+ public:
+  Tensor() = default;
+  /// Filled with zeros.
+  Tensor(DType dtype, Shape shape);
+
+  DType dtype() const { return dtype_; }
+  Shape shape() const { return shape_; }
+
+  std::byte* data(Index vector = 0, Index channel = 0) {
+    return bytes_.data() + offset(vector, channel);
+  }
+  const std::byte* data(Index vector = 0, Index channel = 0) const {
+    return bytes_.data() + offset(vector, channel);
+  }
+  double at(Index vector, Index channel) const { return load(dtype_, data(vector, channel)); }
+  void set(Index vector, Index channel, double value) {
+    store(dtype_, data(vector, channel), value);
+  }
+
+  bool operator==(const Tensor& other) const;
+
+ private:
+  Index offset(Index vector, Index channel) const {
+    return (vector * shape_.channels + channel) * size_of(dtype_);
+  }
+
+  DType dtype_ = DType::f32;
+  Shape shape_;
+  std::vector<std::byte> bytes_;
+};
+
+/// begin, begin + 1, ..., end - 1.
+std::vector<Index> index_range(Index begin, Index end);
+
+/// The given slices along `axis`, in the given order; repeats are allowed.
+Tensor take(const Tensor& tensor, Axis axis, std::span<const Index> indices);
+
+/// The two tensors must agree in dtype and in every other axis.
+Tensor concatenate(const Tensor& first, const Tensor& second, Axis axis);
+
+}  // namespace ropecheck

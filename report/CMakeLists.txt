@@ -1,0 +1,4 @@
+add_library(ropecheck_report STATIC json.cpp junit.cpp text.cpp wording.cpp)
+target_link_libraries(ropecheck_report
+  PUBLIC ropecheck_core PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Boost::headers)
+target_compile_definitions(ropecheck_report PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,71 @@
+#include "report/json.hpp"
+
+#include "properties/core/schema.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr int kVersion = 1;
+
+Json tally_json(const Tally& tally) {
+  return {{"cases", tally.cases},
+          {"judged", tally.judged},
+          {"declined", tally.declined_cases()},
+          {"declined_because", tally.declined},
+          {"calls", tally.calls},
+          {"elements_compared", tally.compared},
+          {"elements_unverified", tally.unverified},
+          {"tokens_unverified", tally.unresolved_tokens},
+          {"farthest_position_judged", tally.farthest_resolved},
+          {"nearest_position_unverified", to_json_value(tally.nearest_unresolved)},
+          {"worst_ratio", tally.worst_ratio},
+          {"bit_identical", tally.bit_identical},
+          {"bit_different", tally.bit_different},
+          {"nonfinite_left_plane", tally.nonfinite_left_plane}};
+}
+
+Json finding_json(const Finding& finding) {
+  Json json{{"case_index", finding.case_index},
+            {"shrink_steps", finding.shrink_steps},
+            {"confirmed", finding.confirmed},
+            {"file", finding.file.empty() ? Json() : Json(finding.file)}};
+  json.update(to_json_value(finding.reproducer));
+  return json;
+}
+
+Json property_json(const PropertyResult& property) {
+  Json json{
+      {"name", property.name}, {"status", name(property.status)}, {"reason", property.reason}};
+  json.update(tally_json(property.tally));
+  json["findings"] = Json::array();
+  for (const Finding& finding : property.findings)
+    json["findings"].push_back(finding_json(finding));
+  return json;
+}
+
+}  // namespace
+
+std::string json_report(const Result& result) {
+  Json json{{"format", "ropecheck-result"},
+            {"version", kVersion},
+            {"ropecheck", ROPECHECK_VERSION},
+            {"verdict", name(result.verdict)},
+            {"target", result.target},
+            {"seed", result.seed},
+            {"level", name(result.level)},
+            {"precision", to_string(result.precision)},
+            {"declaration", to_json_value(result.declaration)},
+            {"seconds", result.seconds},
+            {"problems", result.problems},
+            {"total", tally_json(result.total)},
+            {"not_exercised", Json::array()},
+            {"properties", Json::array()}};
+  for (const Gap& gap : result.not_exercised) {
+    json["not_exercised"].push_back({{"feature", name(gap.feature)}, {"reason", gap.reason}});
+  }
+  for (const PropertyResult& property : result.properties)
+    json["properties"].push_back(property_json(property));
+  return dump(json, 1) + "\n";
+}
+
+}  // namespace ropecheck

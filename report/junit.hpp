@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "properties/core/result.hpp"
+
+namespace ropecheck {
+
+/// One test for each property, and an erroring one for each reason that the run could not judge.
+std::string junit_report(const Result& result);
+
+}  // namespace ropecheck

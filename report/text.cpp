@@ -1,0 +1,111 @@
+#include "report/text.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+std::string indented(const std::vector<std::string>& lines) {
+  return fmt::format("  {}\n", fmt::join(lines, "\n  "));
+}
+
+std::string property_line(const PropertyResult& property) {
+  const Tally& tally = property.tally;
+  std::string text = printable(property.reason);
+  if (property.status == Status::failed) {
+    text = property.findings.front().reproducer.failure.claim;
+  } else if (property.status == Status::passed) {
+    text = fmt::format("{:>5} of {:>5} cases judged", tally.judged, tally.cases);
+    if (tally.worst_ratio > 0) text += fmt::format(", worst error/bound {:.2f}", tally.worst_ratio);
+    if (tally.bit_different > 0) text += ", not bit-identical";
+    if (tally.bit_different == 0 && tally.bit_identical > 0) text += ", bit-identical";
+    if (tally.nonfinite_left_plane) text += ", a NaN spreads within its head";
+  }
+  const std::array labels{"ok", "FAIL", "unverified", "skipped"};
+  return fmt::format("{:<11}{:<17}{}\n", labels.at(static_cast<std::size_t>(property.status)),
+                     property.name, text);
+}
+
+std::string finding_text(const Finding& finding, std::string_view target) {
+  const std::string history =
+      finding.confirmed ? "shrunk in " + counted(finding.shrink_steps, "step")
+                        : "seen, but not on every run: suspect a race or uninitialised memory";
+  return fmt::format("\nFAIL {}   case {}, {}\n{}", finding.reproducer.property, finding.case_index,
+                     history, indented(describe(finding.reproducer, finding.file, target)));
+}
+
+std::string limits_text(const Result& result) {
+  const Tally& total = result.total;
+  std::string text;
+  if (total.resolved_tokens > 0)
+    text += fmt::format("positions judged: up to {}\n", total.farthest_resolved);
+  if (total.nearest_unresolved) {
+    text += fmt::format(
+        "unverified: {} at positions from {} on, where this precision cannot tell neighbours "
+        "apart\n",
+        counted(total.unresolved_tokens, "token"), *total.nearest_unresolved);
+  }
+  if (total.unverified > 0) {
+    text += fmt::format("unverified: {} of {} elements, which met a NaN or Inf or may overflow\n",
+                        total.unverified, total.unverified + total.compared);
+  }
+  constexpr int kMostReasons = 5;
+  int shown = 0;
+  for (const auto& [reason, cases] : total.declined) {
+    if (++shown <= kMostReasons)
+      text += fmt::format("declined: {} ({})\n", counted(cases, "case"), printable(reason));
+  }
+  std::map<std::string, std::vector<std::string_view>> gaps;
+  for (const Gap& gap : result.not_exercised) gaps[gap.reason].push_back(name(gap.feature));
+  for (const auto& [reason, features] : gaps) {
+    text += fmt::format("not exercised ({}): {}\n", reason, fmt::join(features, ", "));
+  }
+  return text;
+}
+
+std::string verdict_text(const Result& result) {
+  std::map<Status, Index> counts;
+  for (const PropertyResult& property : result.properties) ++counts[property.status];
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, name(status)));
+  const std::array labels{"PASSED", "FAILED", "NOT JUDGED"};
+  return fmt::format("{}: properties {}; {} run, {} declined, in {:.1f} s\n",
+                     labels.at(static_cast<std::size_t>(result.verdict)), fmt::join(parts, ", "),
+                     counted(result.total.cases, "case"), result.total.declined_cases(),
+                     result.seconds);
+}
+
+}  // namespace
+
+std::string text_heading(std::string_view target, Level level, std::uint64_t seed,
+                         const Precision& precision) {
+  return fmt::format("seed {}, level {}, target {}, precision {}{}\n", seed, name(level),
+                     printable(target), to_string(precision),
+                     precision.intrinsics ? " (a model of GPU intrinsics, not a guarantee)" : "");
+}
+
+std::string text_report(const Result& result) {
+  std::string text = "\n";
+  for (const PropertyResult& property : result.properties) text += property_line(property);
+  for (const PropertyResult& property : result.properties) {
+    for (const Finding& finding : property.findings) text += finding_text(finding, result.target);
+  }
+  text += "\n" + limits_text(result);
+  for (const std::string& problem : result.problems)
+    text += fmt::format("problem: {}\n", printable(problem));
+  return text + verdict_text(result);
+}
+
+std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally) {
+  if (failed)
+    return fmt::format("FAIL {}\n{}", reproducer.property, indented(describe(reproducer, "", "")));
+  return fmt::format("ok {}, worst error/bound {:.2f}\n{}", reproducer.property, tally.worst_ratio,
+                     indented(describe(reproducer.failing)));
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,19 @@
+// Results for a terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "properties/core/result.hpp"
+
+namespace ropecheck {
+
+/// Printed before anything runs, so that the seed survives whatever happens next.
+std::string text_heading(std::string_view target, Level level, std::uint64_t seed,
+                         const Precision& precision);
+
+std::string text_report(const Result& result);
+
+std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally);
+
+}  // namespace ropecheck

@@ -1,0 +1,157 @@
+#include "report/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/locale/utf.hpp>
+
+namespace ropecheck {
+namespace {
+
+constexpr Index kMostPositionsShown = 12;
+constexpr Index kMostValuesShown = 8;
+
+using Phrases = std::vector<std::string>;
+
+std::string joined(const Phrases& phrases) { return fmt::format("{}", fmt::join(phrases, ", ")); }
+
+std::string axes_text(const std::vector<Axis>& axes) {
+  Phrases phrases;
+  for (const Axis axis : axes) phrases.emplace_back(name(axis));
+  return fmt::format("({})", joined(phrases));
+}
+
+std::string positions_text(const Call& call, const std::vector<Index>& positions) {
+  if (std::ssize(positions) > kMostPositionsShown) {
+    const auto [lowest, highest] = std::ranges::minmax(positions);
+    return fmt::format("within {} to {}", lowest, highest);
+  }
+  Phrases rows;
+  for (auto row = positions.begin(); row != positions.end(); row += call.tokens) {
+    rows.push_back(fmt::format("[{}]", fmt::join(row, row + call.tokens, ", ")));
+  }
+  return fmt::format("[{}]", joined(rows));
+}
+
+void describe_view(std::string_view tensor, const View& view, Phrases& phrases) {
+  if (!view.order.empty())
+    phrases.push_back(fmt::format("{} stored as {}", tensor, axes_text(view.order)));
+  for (const Axis axis : all_values<Axis>()) {
+    const Index padding = view.padding.at(static_cast<std::size_t>(axis));
+    if (padding != 0)
+      phrases.push_back(fmt::format("{} stride of {} padded by {}", name(axis), tensor, padding));
+  }
+  if (view.gap != 0) phrases.push_back(fmt::format("{} misaligned by {}", tensor, view.gap));
+}
+
+void describe_storage(const Storage& storage, Phrases& phrases) {
+  if (storage.in_place) phrases.emplace_back("in place");
+  if (storage.fused) phrases.emplace_back("one fused buffer");
+  if (!storage.broadcast.empty())
+    phrases.push_back("broadcast over " + axes_text(storage.broadcast));
+  for (std::size_t i = 0; i < 3; ++i) {
+    const std::string tensor(1, "qkv"[i]);
+    describe_view(tensor, storage.inputs.at(i), phrases);
+    describe_view(tensor + "_out", storage.outputs.at(i), phrases);
+  }
+  describe_view("positions", storage.positions, phrases);
+}
+
+std::string data_text(const Data& data) {
+  if (data.pattern == Pattern::unit) return "every plane (1, 0)";
+  if (data.pattern != Pattern::given) return fmt::format("{} data", name(data.pattern));
+  if (std::ssize(data.values) > kMostValuesShown) return "data as in the file";
+  return fmt::format("x = [{:.5g}]", fmt::join(data.values, ", "));
+}
+
+std::string describe_call(const Call& call) {
+  if (call.operation == Operation::truncate) return "truncate to " + counted(call.keep, "token");
+  if (call.operation == Operation::shift) {
+    return fmt::format("shift out {} after the first {}", counted(call.count, "token"), call.keep);
+  }
+  Phrases phrases{
+      (call.operation == Operation::append ? "append " : "") + std::string(name(call.dtype)),
+      fmt::format("batch {}", call.batch), counted(call.sent_tokens(), "token"),
+      call.k_heads == 0
+          ? counted(call.q_heads, "head")
+          : fmt::format("{} q and {}", call.q_heads, counted(call.k_heads, "k head"))};
+  if (call.token_step > 1)
+    phrases.push_back(fmt::format("judged at one token in {}", call.token_step));
+  if (!call.positions.empty())
+    phrases.push_back("positions " + positions_text(call, call.positions));
+  if (!call.second_positions.empty())
+    phrases.push_back("then " + positions_text(call, call.second_positions));
+  if (call.inverse) phrases.emplace_back("inverse");
+  describe_storage(call.storage, phrases);
+  phrases.push_back(data_text(call.data));
+  return joined(phrases);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto* start = next;
+    const auto code = boost::locale::utf::utf_traits<char>::decode(next, text.end());
+    const bool control = (code < 0x20 && code != '\n') || (code >= 0x7F && code < 0xA0);
+    if (!control && code != 0xFFFE && code != 0xFFFF &&
+        boost::locale::utf::is_valid_codepoint(code)) {
+      result.append(start, next);
+    } else {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      next = start + 1;
+    }
+  }
+  return result;
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_-+./:,=@").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  return "'" + boost::replace_all_copy(std::string(word), "'", R"('\'')") + "'";
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string> describe(const Case& c) {
+  Phrases spec{fmt::format("{} pairing", name(c.spec.pairing)),
+               fmt::format("head_dim {}", c.spec.head_dim)};
+  if (c.spec.rotary_dim != c.spec.head_dim)
+    spec.push_back(fmt::format("rotary_dim {}", c.spec.rotary_dim));
+  spec.push_back(fmt::format("base {}", c.spec.base));
+  if (c.shift != 0) spec.push_back(fmt::format("shift {}", c.shift));
+  if (c.chunk != 1) spec.push_back(fmt::format("chunks of {}", c.chunk));
+  std::vector<std::string> lines{joined(spec)};
+  for (const Call& call : c.calls) lines.push_back(describe_call(call));
+  return lines;
+}
+
+std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
+                                  std::string_view target) {
+  std::vector<std::string> lines = describe(reproducer.failing);
+  if (!reproducer.earlier.empty()) {
+    lines.push_back(fmt::format("after {} in the same process",
+                                counted(std::ssize(reproducer.earlier), "earlier case")));
+  }
+  lines.push_back("broken: " + reproducer.failure.claim);
+  Phrases detail;
+  boost::split(detail, printable(reproducer.failure.detail), [](char c) { return c == '\n'; });
+  // A kernel's own lines are set off, so that none can pass for one of ours.
+  for (const std::string& line : detail)
+    lines.push_back(&line == &detail.front() ? line : "| " + line);
+  if (!file.empty()) {
+    lines.push_back(printable(
+        fmt::format("replay: ropecheck replay {} {}", shell_quoted(file), shell_quoted(target))));
+  }
+  return lines;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,29 @@
+// The phrases that every report shares.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "properties/core/result.hpp"
+
+namespace ropecheck {
+
+/// Valid UTF-8 with no control character but the newline, so that it cannot drive a terminal or
+/// break an XML file. What it replaces is shown as an escape.
+std::string printable(std::string_view text);
+
+/// One shell word.
+std::string shell_quoted(std::string_view word);
+
+/// "1 token", "2 tokens".
+std::string counted(Index count, std::string_view noun);
+
+/// The spec, then a line for each call.
+std::vector<std::string> describe(const Case& c);
+
+/// The case, what was measured, and how to see it again. `file` may be empty.
+std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
+                                  std::string_view target);
+
+}  // namespace ropecheck
