@@ -166,7 +166,7 @@ typedef struct ropecheck_plugin {
   int32_t index_bits;    /* Of positions, offsets and cu_seqlens: 64 (default) or 32. */
   int32_t layout;
   int32_t strides;
-  int32_t alignment; /* Bytes that each head of q, k and v starts on. Default: one element. */
+  int32_t alignment; /* Bytes; buffers start on it and padding is a multiple of it. Default: 1. */
   int32_t in_place;
   int32_t device;
   int32_t reserved; /* Zero. It leaves the struct no padding at the end. */

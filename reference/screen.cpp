@@ -71,7 +71,9 @@ const float* Screen::as_floats(const std::byte* head, std::vector<float>& scratc
     }
     return scratch.data();
   };
-  return dtype_ == DType::f16 ? widen(decode_f16) : widen(decode_bf16);
+  // Lambdas, because a function pointer would not be inlined.
+  if (dtype_ == DType::f16) return widen([](std::uint16_t bits) { return decode_f16(bits); });
+  return widen([](std::uint16_t bits) { return decode_bf16(bits); });
 }
 
 }  // namespace ropecheck

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "report/wording.hpp"
@@ -17,7 +18,7 @@ std::string property_line(const PropertyResult& property) {
   const Tally& tally = property.tally;
   std::string text = printable(property.reason);
   if (property.status == Status::failed) {
-    text = property.findings.front().reproducer.failure.claim;
+    text = "broken: " + property.findings.front().reproducer.failure.claim;
   } else if (property.status == Status::passed) {
     text = fmt::format("{:>5} of {:>5} cases judged", tally.judged, tally.cases);
     if (tally.worst_ratio > 0) text += fmt::format(", worst error/bound {:.2f}", tally.worst_ratio);
@@ -30,12 +31,38 @@ std::string property_line(const PropertyResult& property) {
                      property.name, text);
 }
 
+/// A crash ends every property's case alike, and is worth reading once.
+bool repeats(const Failure& failure, const Failure& earlier) {
+  return failure.kind >= FailureKind::memory && failure.same_as(earlier);
+}
+
 std::string finding_text(const Finding& finding, std::string_view target) {
   const std::string history =
       finding.confirmed ? "shrunk in " + counted(finding.shrink_steps, "step")
                         : "seen, but not on every run: suspect a race or uninitialised memory";
   return fmt::format("\nFAIL {}   case {}, {}\n{}", finding.reproducer.property, finding.case_index,
                      history, indented(describe(finding.reproducer, finding.file, target)));
+}
+
+std::string findings_text(const Result& result) {
+  std::string text;
+  std::string brief;
+  std::vector<const Reproducer*> shown;
+  for (const PropertyResult& property : result.properties) {
+    for (const Finding& finding : property.findings) {
+      const auto earlier = std::ranges::find_if(shown, [&](const Reproducer* other) {
+        return repeats(finding.reproducer.failure, other->failure);
+      });
+      if (earlier == shown.end()) {
+        shown.push_back(&finding.reproducer);
+        text += finding_text(finding, result.target);
+      } else {
+        brief += fmt::format("FAIL {}, as {} above: {}\n", property.name, (*earlier)->property,
+                             printable(finding.file));
+      }
+    }
+  }
+  return brief.empty() ? text : text + "\n" + brief;
 }
 
 std::string limits_text(const Result& result) {
@@ -92,10 +119,7 @@ std::string text_heading(std::string_view target, Level level, std::uint64_t see
 std::string text_report(const Result& result) {
   std::string text = "\n";
   for (const PropertyResult& property : result.properties) text += property_line(property);
-  for (const PropertyResult& property : result.properties) {
-    for (const Finding& finding : property.findings) text += finding_text(finding, result.target);
-  }
-  text += "\n" + limits_text(result);
+  text += findings_text(result) + "\n" + limits_text(result);
   for (const std::string& problem : result.problems)
     text += fmt::format("problem: {}\n", printable(problem));
   return text + verdict_text(result);

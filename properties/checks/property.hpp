@@ -20,7 +20,7 @@ struct Aim {
   bool cache_shifts = false;     ///< On a cache that can shift: a script with shifts.
   bool gaussian_sample = false;  ///< Thousands of Gaussian 16-bit planes.
   bool invalid = false;
-  bool huge = false;  ///< At the deep level, a call past 2^31 elements.
+  bool huge = false;  ///< At the deep level, calls so large that only sampled tokens are judged.
 };
 
 struct Property {

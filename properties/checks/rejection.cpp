@@ -42,6 +42,7 @@ InvalidRequest corrupt(const Case& c) {
 void check(Session& session, const Case& c) {
   const Call& valid = c.calls.front();
   if (c.invalid == Invalid::none || valid.positions.empty() || valid.token_step > 1) return;
+  if (c.invalid == Invalid::odd_rotary_dim && c.spec.head_dim < 3) return;
   const Tensor x = make_input(c.spec, valid);
   session.run(valid, x);  // Refusing everything is no validation.
 

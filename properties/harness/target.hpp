@@ -26,6 +26,8 @@ class Target {
 
   /// Forgets all that earlier instances left behind, where the target can.
   virtual void refresh() {}
+  /// Whether the next instance starts from nothing, as after refresh() or a crash.
+  virtual bool is_fresh() const { return false; }
 };
 
 }  // namespace ropecheck

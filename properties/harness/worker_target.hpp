@@ -23,6 +23,7 @@ class WorkerTarget final : public Target {
   Reply call(const Frame& frame, Seconds patience) override;
   Reply destroy(Seconds patience) override;
   void refresh() override;
+  bool is_fresh() const override { return !process_ || !used_; }
 
  private:
   Declaration start();

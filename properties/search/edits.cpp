@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "properties/core/inputs.hpp"
 
@@ -14,11 +15,20 @@ constexpr Index kMostGivenValues = 2048;
 constexpr Index kMostSingledOut = 16;
 constexpr double kUsualBase = 10000;
 
-/// Smaller numbers on the way from `value` to `goal`: the goal, half way, a quarter of the way...
+/// Numbers from `goal`, which is 0 or 1, up to but without `value`, nearest the goal first. They
+/// halve the way there, and take in the powers of two and their neighbours, where faults begin.
 std::vector<Index> toward(Index goal, Index value) {
-  std::vector<Index> steps;
-  for (Index gap = value - goal; gap != 0; gap /= 2) steps.push_back(value - gap);
-  return steps;
+  const Index size = std::abs(value);
+  std::set<Index> steps;
+  for (Index gap = size - goal; gap > 0; gap /= 2) steps.insert(size - gap);
+  for (Index power = 2; power <= size; power *= 2) {
+    for (const Index step : {power - 1, power, power + 1}) {
+      if (step < size) steps.insert(step);
+    }
+  }
+  std::vector<Index> result(steps.begin(), steps.end());
+  if (value < 0) std::ranges::transform(result, result.begin(), std::negate{});
+  return result;
 }
 
 /// Stretches of 0 to `size` to keep: either end at each length, then all but one.
@@ -78,12 +88,14 @@ class EditList {
   explicit EditList(const Case& c) : c_(c) {
     drop_calls();
     cut_shapes();
-    cut_spec();
+    // Positions come before the spec: where a drift begins says more than how small a head shows
+    // it.
     for (call_ = 0; call_ < c.calls.size(); ++call_) {
       simplify_storage();
       for (const auto member : {&Call::positions, &Call::second_positions}) lower_positions(member);
-      simplify_data();
     }
+    cut_spec();
+    for (call_ = 0; call_ < c.calls.size(); ++call_) simplify_data();
     lower_parameters();
   }
 
@@ -148,14 +160,14 @@ class EditList {
   void cut_spec() {
     const Index planes = c_.spec.planes();
     const Index unrotated = c_.spec.head_dim - c_.spec.rotary_dim;
-    std::vector<Index> plane_counts = toward(1, planes);
-    // Small sizes that halving would step over, and the powers of two that a target may insist on.
-    for (const Index count : {2, 3, 4, 8, 16, 32, 64}) {
-      if (count < planes) plane_counts.push_back(count);
-    }
-    std::ranges::sort(plane_counts);
-    for (const Index count : plane_counts) {
+    for (const Index count : toward(1, planes)) {
       edits.emplace_back([=](Case& c) { keep_channels(c, count, unrotated); });
+    }
+    // For a target that takes only certain head sizes.
+    for (const Index count : toward(1, c_.spec.head_dim / 2)) {
+      const Index kept = std::min(count, planes);
+      if (2 * (count - kept) > unrotated) continue;
+      edits.emplace_back([=](Case& c) { keep_channels(c, kept, 2 * (count - kept)); });
     }
     for (const Index pairs : toward(0, (unrotated + 1) / 2)) {
       edits.emplace_back([=](Case& c) { keep_channels(c, planes, 2 * pairs); });
@@ -209,9 +221,7 @@ class EditList {
       const auto [lowest, highest] =
           std::minmax_element(positions.begin() + begin, positions.begin() + end);
       const Index nearest = std::clamp<Index>(0, *lowest, *highest);
-      std::vector<Index> goals = toward(0, nearest);
-      if (std::abs(nearest) > 2) goals.insert(goals.begin() + 1, nearest > 0 ? 1 : -1);
-      for (const Index goal : goals)
+      for (const Index goal : toward(0, nearest))
         edit_positions(begin, end, [=](Index p) { return p - nearest + goal; });
     };
     const Index count = std::ssize(positions);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <set>
 
 #include "properties/search/investigation.hpp"
 #include "properties/search/plan.hpp"
@@ -12,13 +13,13 @@
 namespace ropecheck {
 namespace {
 
-/// A block ends at its first failure. A property goes on for this many, so that one kind of
-/// failure does not hide another; but after a hang, which is slow, it stops.
-constexpr int kMostFailedBlocks = 3;
+/// A property goes on for about this many failures, so that one kind does not hide another.
+constexpr int kFailureBudget = 8;
 
 struct BlockResult {
   Tally tally;
-  std::optional<Sighting> sighting;
+  std::vector<Sighting> sightings;
+  int budget_spent = 0;
 };
 
 struct PropertyRun {
@@ -31,11 +32,10 @@ struct PropertyRun {
 
   /// Blocks past this do not count, even if another job has already run them.
   std::size_t counted_blocks() const {
-    int failed = 0;
+    int spent = 0;
     for (std::size_t i = 0; i < results.size(); ++i) {
-      if (!results[i] || !results[i]->sighting) continue;
-      if (++failed == kMostFailedBlocks || results[i]->sighting->failure.kind == FailureKind::hang)
-        return i + 1;
+      if (results[i]) spent += results[i]->budget_spent;
+      if (spent >= kFailureBudget) return i + 1;
     }
     return results.size();
   }
@@ -103,32 +103,39 @@ class Gate {
     target.refresh();
     BlockResult result;
     std::vector<Case> cases;
-    for (Index index = block.begin; index < block.end; ++index) {
+    for (Index index = block.begin; index < block.end && result.budget_spent < kFailureBudget;
+         ++index) {
       const Scale scale = scale_of(declaration_, property, index);
       cases.push_back(generate_case(declaration_, property, options_.seed, index, scale));
       const Outcome outcome = run_case(target, options_.conditions, property, cases.back());
       result.tally += outcome.tally;
       if (!outcome.failure) continue;
-      result.sighting = {index, std::move(cases), *outcome.failure};
-      break;
+      result.sightings.push_back({index, cases, *outcome.failure});
+      // A hang is slow, so one is enough.
+      result.budget_spent += outcome.failure->kind == FailureKind::hang ? kFailureBudget : 1;
+      if (target.is_fresh()) cases.clear();
     }
     return result;
   }
 
   /// Sums the blocks, and investigates the first failure of each kind.
   void conclude(Target& target, PropertyRun& run) {
-    std::vector<Finding>& findings = run.result.findings;
+    std::set<FailureKind> kinds;
     for (std::size_t i = 0; i < run.counted_blocks(); ++i) {
-      const auto& [tally, sighting] = run.results[i].value();
-      run.result.tally += tally;
-      const auto kind_of = [](const Finding& finding) { return finding.reproducer.failure.kind; };
-      if (!sighting || std::ranges::count(findings, sighting->failure.kind, kind_of) > 0) continue;
-      {
-        const std::lock_guard lock(mutex_);
-        on_progress_({run.property->name, progress_.done, progress_.total, true});
+      const BlockResult& block = run.results[i].value();
+      run.result.tally += block.tally;
+      for (const Sighting& sighting : block.sightings) {
+        if (!kinds.insert(sighting.failure.kind).second) continue;
+        announce_shrinking(*run.property);
+        run.result.findings.push_back(
+            investigate(target, options_.conditions, *run.property, sighting));
       }
-      findings.push_back(investigate(target, options_.conditions, *run.property, *sighting));
     }
+  }
+
+  void announce_shrinking(const Property& property) {
+    const std::lock_guard lock(mutex_);
+    on_progress_({property.name, progress_.done, progress_.total, true});
   }
 
   const Declaration& declaration_;

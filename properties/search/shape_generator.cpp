@@ -9,11 +9,13 @@ namespace {
 using namespace draw;
 
 constexpr Index kLargestHeadDim = 512;
+/// A long sequence of wider heads is judged on sampled tokens.
+constexpr Index kWidestLongHead = 32;
 
 Index draw_head_dim(const Declaration& declaration, Scale scale) {
   if (!declaration.head_dims.empty()) return element_of(declaration.head_dims);
   if (scale == Scale::huge) return kLargestHeadDim;
-  if (scale == Scale::long_sequence) return one_of({2, 8, 16, 32});
+  if (scale == Scale::long_sequence) return one_of({2, 8, 16, 32, 32, 64, 128});
   if (scale == Scale::big) return one_of({8, 16, 32, 64, 64, 80, 96, 128, 128});
   switch (between(0, 9)) {
     case 0:
@@ -126,18 +128,20 @@ Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale) {
 
 void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
                 Call& call) {
+  const bool can_sample = aim.huge && !declaration.cache;
   const bool one_head = declaration.layout == Layout::bsd;
   if (aim.gaussian_sample) {
     call.tokens = std::max(12288 / spec.planes(), 512);
   } else if (scale == Scale::ordinary) {
     call.q_heads = one_head ? 1 : draw_heads();
     draw_ordinary_shape(spec, call);
-  } else if (scale == Scale::big) {
-    draw_big_shape(declaration, spec, call);
-  } else if (scale == Scale::long_sequence) {
-    call.tokens = 65536 + between(0, 1024);
-  } else {
+  } else if (scale == Scale::huge && can_sample) {
     draw_huge_shape(declaration, spec, call);
+  } else if (scale == Scale::long_sequence && (spec.head_dim <= kWidestLongHead || can_sample)) {
+    call.token_step = (spec.head_dim - 1) / kWidestLongHead + 1;
+    call.tokens = (65536 + between(0, 1024)) / call.token_step + 2;
+  } else {
+    draw_big_shape(declaration, spec, call);
   }
   if (declaration.takes_k()) call.k_heads = scale == Scale::huge ? 1 : draw_divisor(call.q_heads);
 

@@ -1,0 +1,40 @@
+find_package(benchmark REQUIRED)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+function(add_plugin name source)
+  add_library(${name} MODULE ${source})
+  target_link_libraries(${name} PRIVATE ropecheck_header m)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -pedantic-errors)
+  set_target_properties(${name} PROPERTIES C_STANDARD 99)
+endfunction()
+add_plugin(example_plugin ${PROJECT_SOURCE_DIR}/impl/examples/minimal.c)
+add_plugin(misbehaving_plugin plugins/misbehaving.c)
+add_plugin(no_entry_plugin plugins/no_entry.c)
+
+add_library(test_support STATIC support/command.cpp support/targets.cpp)
+target_link_libraries(test_support PUBLIC ropecheck_search ropecheck_report GTest::gmock_main)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+  ROPECHECK_COMMAND="$<TARGET_FILE:ropecheck>"
+  EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>"
+  MISBEHAVING_PLUGIN="$<TARGET_FILE:misbehaving_plugin>"
+  NO_ENTRY_PLUGIN="$<TARGET_FILE:no_entry_plugin>")
+add_dependencies(test_support ropecheck example_plugin misbehaving_plugin no_entry_plugin)
+
+file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
+if(TARGET ropecheck_ggml)
+  set_source_files_properties(impl/tightness_test.cpp PROPERTIES COMPILE_DEFINITIONS GGML_PLUGIN)
+else()
+  list(FILTER tests EXCLUDE REGEX ggml_test)
+endif()
+add_executable(ropecheck_tests ${tests})
+target_link_libraries(ropecheck_tests PRIVATE
+  test_support ropecheck_builtins nlohmann_json::nlohmann_json pugixml::pugixml)
+# Optimising the tests themselves would double the build's time and gain nothing.
+target_compile_options(ropecheck_tests PRIVATE -O0)
+target_compile_options(test_support PRIVATE -O0)
+gtest_discover_tests(ropecheck_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+
+add_executable(judge_bench bench/judge_bench.cpp)
+target_link_libraries(judge_bench PRIVATE ropecheck_core benchmark::benchmark_main)

@@ -1,0 +1,51 @@
+#include "properties/checks/trial.hpp"
+#include "properties/core/inputs.hpp"
+#include "properties/search/generator.hpp"
+#include "tests/support/targets.hpp"
+
+namespace ropecheck {
+namespace {
+
+class InstructionSet : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Cpu, InstructionSet, testing::ValuesIn(builtins_named("cpu:")), test_name);
+
+TEST_P(InstructionSet, PassesEveryPropertyAndRepeatsItselfBitForBit) {
+  const Tally tally = expect_no_alarm(*in_this_process(GetParam()), 100);
+  EXPECT_EQ(tally.bit_different, 0);
+  EXPECT_EQ(tally.unresolved_tokens, 0);
+}
+
+TEST_P(InstructionSet, IsRightWhenItUsesThreads) {
+  const Spec spec{128, 128};
+  const Call call{
+      .batch = 3, .tokens = 343, .q_heads = 4, .k_heads = 1, .positions = index_range(0, 1029)};
+  const Outcome outcome =
+      run_case(*in_this_process(GetParam()), {}, find_property("reference"), {spec, {call}});
+  EXPECT_FALSE(outcome.failure);
+  EXPECT_EQ(outcome.tally.compared, call.shape(spec).elements());
+}
+
+/// The bound admits a tie going either way, so the conversions get a sharper test of their own.
+TEST_P(InstructionSet, RoundsItsF32ResultToNearestEvenForEveryInput) {
+  const auto target = in_this_process(GetParam());
+  Session session(*target, {}, {2, 2});
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    Call call{.dtype = dtype, .tokens = 32768, .k_heads = 1, .positions = index_range(0, 32768)};
+    Tensor narrow(dtype, call.shape(session.spec()));
+    Tensor wide(DType::f32, narrow.shape());
+    for (Index i = 0; i < narrow.shape().elements(); ++i) {
+      store_as(narrow.data(0, i), static_cast<std::uint16_t>(i / 2 + i % 2 * 777));
+      wide.set(0, i, narrow.at(0, i));
+    }
+    const Tensor actual = session.run(call, narrow).rotated();
+    call.dtype = DType::f32;
+    const Tensor unrounded = session.run(call, wide).rotated();
+    for (Index i = 0; i < narrow.shape().elements(); ++i) {
+      ASSERT_TRUE(same_bits(actual.at(0, i), round_to(dtype, unrounded.at(0, i))))
+          << name(dtype) << " " << i;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ropecheck

@@ -1,0 +1,80 @@
+// A bound that correct kernels never come near would let wrong ones through.
+#include <fmt/core.h>
+
+#include "properties/core/admission.hpp"
+#include "properties/core/inputs.hpp"
+#include "reference/judge.hpp"
+#include "tests/support/targets.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr double kLeastRatio = 0.3;
+
+/// On Gaussian data: subnormals would fill any bound through the underflow term alone.
+double worst_ratio(Target& target, DType dtype, Index lowest, Index highest) {
+  const Declaration& declaration = target.declaration();
+  double worst = 0;
+  std::uint64_t seed = 0;
+  for (const int head_dim : {64, 96, 128, 256}) {
+    for (const double base : {1e4, 5e5, 1e6}) {
+      const Spec spec = declaration.spec.value_or(Spec{head_dim, head_dim, base});
+      if (objection(declaration, spec)) continue;
+      Session session(target, {}, spec);
+      const Index tokens = std::min<Index>(highest - lowest + 1, 64);
+      const Index last = std::min(highest, highest_position(declaration, spec)) - tokens + 1;
+      Call call{.dtype = dtype,
+                .batch = 128 / tokens,
+                .tokens = tokens,
+                .k_heads = declaration.takes_k() ? 1 : 0};
+      call.data.seed = ++seed;
+      const auto start = lowest + static_cast<Index>(mix(seed, 0) % (last - lowest + 1));
+      call.positions = consecutive_positions(call.batch, tokens, start);
+      if (declaration.cache && start > 0) {
+        call = {.dtype = dtype,
+                .tokens = 2 * lowest,
+                .k_heads = 1,
+                .positions = index_range(0, 2 * lowest)};
+      }
+      const Tensor x = make_input(spec, call);
+      const Tensor y = session.run(call, x).rotated();
+      session.close();
+      const std::vector<Index> judged = index_range(declaration.cache ? lowest : 0, call.tokens);
+      worst = std::max(
+          worst, judge(session.bounds(dtype), take(x, Axis::tokens, judged),
+                       take(y, Axis::tokens, judged), select(call, Axis::tokens, judged).positions)
+                     .worst_ratio);
+    }
+  }
+  return worst;
+}
+
+std::vector<std::string> correct_kernels() {
+  std::vector<std::string> kernels = builtins_named("plain:");
+  kernels.emplace_back("cpu");
+#ifdef GGML_PLUGIN
+  kernels.emplace_back("ggml");
+#endif
+  return kernels;
+}
+
+class Tightness : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(, Tightness, testing::ValuesIn(correct_kernels()), test_name);
+
+TEST_P(Tightness, TheWorstErrorIsAGoodPartOfTheBound) {
+  const auto target = in_a_worker(GetParam());
+  std::string figures;
+  const auto expect_tight = [&](const std::string& label, double ratio) {
+    figures += fmt::format("  {} {:.2f}", label, ratio);
+    EXPECT_GE(ratio, kLeastRatio) << label;
+    EXPECT_LE(ratio, 1) << label;
+  };
+  for (const DType dtype : target->declaration().dtypes) {
+    expect_tight(std::string(name(dtype)), worst_ratio(*target, dtype, 0, 1));
+  }
+  expect_tight("far f32", worst_ratio(*target, DType::f32, 1 << 10, 1 << 17));
+  fmt::print("error/bound of {}:{}\n", GetParam(), figures);
+}
+
+}  // namespace
+}  // namespace ropecheck

@@ -1,0 +1,116 @@
+#include "properties/search/generator.hpp"
+
+#include <set>
+
+#include "properties/core/inputs.hpp"
+#include "properties/search/plan.hpp"
+#include "properties/search/shrink.hpp"
+#include "tests/support/targets.hpp"
+
+namespace ropecheck {
+namespace {
+
+Declaration widest() { return in_this_process("plain:pow")->declaration(); }
+
+TEST(Generator, TheSeedAndIndexAloneDecideACase) {
+  const auto generate = [](std::uint64_t seed, Index index) {
+    return generate_case(widest(), find_property("history"), seed, index, Scale::ordinary);
+  };
+  const Case first = generate(1, 5);
+  EXPECT_FALSE(generate(2, 5) == first);
+  EXPECT_FALSE(generate(1, 6) == first);
+  EXPECT_TRUE(generate(1, 5) == first);
+}
+
+TEST(Generator, TheStandardLevelReachesWhereKernelsBreak) {
+  const Declaration declaration = widest();
+  const Property& property = find_property("reference");
+  std::set<Index> positions;
+  std::set<int> head_dims;
+  std::set<std::string> seen;
+  for (Index index = 0; index < property.cases; ++index) {
+    const Case c =
+        generate_case(declaration, property, 1, index, scale_of(declaration, property, index));
+    const Call& call = c.calls.front();
+    positions.insert(call.positions.begin(), call.positions.end());
+    head_dims.insert(c.spec.head_dim);
+    const bool partial = c.spec.rotary_dim < c.spec.head_dim;
+    if (call.tokens == 0) seen.insert("empty");
+    if (call.tokens > 1000 && call.tokens * call.q_heads > 10000) seen.insert("big");
+    if (!std::ranges::is_sorted(call.positions) && call.batch == 1) seen.insert("unsorted");
+    if (partial && call.storage.in_place && call.inverse && call.k_heads != call.q_heads)
+      seen.insert("combination");
+  }
+  EXPECT_EQ(seen, (std::set<std::string>{"empty", "big", "unsorted", "combination"}));
+  for (const int bits : {8, 11, 16, 24}) {
+    for (const Index step : {-1, 0, 1})
+      EXPECT_TRUE(positions.contains((Index{1} << bits) + step)) << bits;
+  }
+  EXPECT_TRUE(positions.contains(kPositionLimit) && positions.contains(-kPositionLimit));
+  for (const int size : {2, 6, 30, 34, 80, 96, 128, 130, 510, 512})
+    EXPECT_TRUE(head_dims.contains(size)) << size;
+}
+
+/// generate_case throws for a case outside the declaration.
+TEST(Generator, EveryCombinationOfDeclarationsGetsCasesAtEveryScale) {
+  int declarations = 0;
+  for (std::uint64_t draw = 0; draw < 300; ++draw) {
+    std::uint64_t bits = mix(draw, 0);
+    const auto pick = [&](const auto& choices) {
+      return choices[(bits = mix(bits, 0)) % choices.size()];
+    };
+    Declaration d = widest();
+    d.angles = pick(all_values<AngleForm>());
+    d.layout = pick(all_values<Layout>());
+    d.strides = pick(all_values<Strides>());
+    d.positions = pick(all_values<Sharing>());
+    d.position_form = pick(all_values<PositionForm>());
+    d.cache = d.shifts = d.truncates = pick(std::array{true, false, false});
+    d.in_place = d.cache ? InPlace::never : pick(all_values<InPlace>());
+    d.tensors = d.cache ? Tensors::qkv : pick(all_values<Tensors>());
+    d.inverse = !d.cache;
+    d.min_position = pick(std::array<Index, 5>{0, 0, 2, -5, -kPositionLimit});
+    d.max_position = pick(std::array<Index, 4>{3, 511, 131071, kPositionLimit});
+    if (pick(std::array{true, false, false})) d.head_dims = {2, 9, 1024};
+    try {
+      validate(d);
+    } catch (const InputError&) {
+      continue;
+    }
+    ++declarations;
+    for (const Property* property : all_properties()) {
+      for (const Scale scale : {Scale::ordinary, Scale::ordinary, Scale::big}) {
+        ASSERT_NO_THROW(generate_case(d, *property, ++bits, 0, scale))
+            << draw << " " << property->name;
+      }
+    }
+    ASSERT_NO_THROW(generate_case(d, find_property("history"), bits, 0, Scale::long_sequence))
+        << draw;
+    ASSERT_NO_THROW(generate_case(d, find_property("reference"), bits, 0, Scale::huge)) << draw;
+  }
+  EXPECT_GT(declarations, 150);
+}
+
+TEST(Shrink, KeepsJustWhatTheFailureNeeds) {
+  const Declaration declaration = widest();
+  const auto fails = [](const Case& c) {
+    const Call& call = c.calls.front();
+    return call.q_heads >= 3 && !call.positions.empty() && std::ranges::max(call.positions) >= 1000;
+  };
+  int shrunk = 0;
+  for (Index index = 0; index < 40; ++index) {
+    const Case c = generate_case(declaration, find_property("strides"), 1, index, Scale::ordinary);
+    if (!fails(c)) continue;
+    const Case smallest = shrink(declaration, c, fails, Seconds(600)).smallest;
+    const Call& call = smallest.calls.front();
+    EXPECT_EQ(smallest.spec, Spec{});
+    EXPECT_EQ(call.shape(smallest.spec), (Shape{1, 1, 3 + 1, 2}));
+    EXPECT_EQ(call.positions, std::vector<Index>{1000});
+    EXPECT_TRUE(call.storage == Storage{});
+    ++shrunk;
+  }
+  EXPECT_GT(shrunk, 3);
+}
+
+}  // namespace
+}  // namespace ropecheck

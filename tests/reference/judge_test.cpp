@@ -1,0 +1,104 @@
+#include "reference/judge.hpp"
+
+#include <gtest/gtest.h>
+
+#include "properties/core/inputs.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+Tensor rounded_copy(const Tensor& exact, DType dtype) {
+  Tensor y(dtype, exact.shape());
+  for (Index i = 0; i < exact.shape().elements(); ++i) y.set(0, i, exact.at(0, i));
+  return y;
+}
+
+TEST(Judge, FindsAnErrorPlantedInAnyOneElement) {
+  for (const DType dtype : all_values<DType>()) {
+    for (const Pairing pairing : all_values<Pairing>()) {
+      const Spec spec{40, 38, 1e4, pairing};
+      const Call call{.dtype = dtype, .tokens = 2, .q_heads = 2, .positions = {3, -kPositionLimit}};
+      const Bounds bounds(Oracle(spec), parse_precision("strict"), dtype);
+      const Tensor x = make_input(spec, call);
+      const Tensor y = rounded_copy(bounds.oracle().rotate(x, call.positions), dtype);
+      ASSERT_TRUE(judge(bounds, x, y, call.positions).passed());
+      const double error = dtype == DType::f64 ? 0x1p-46 : 128 * unit_roundoff(dtype);
+      for (Index i = 0; i < 4 * Index{spec.rotary_dim}; ++i) {
+        const Index vector = i / spec.rotary_dim;
+        const Index channel = i % spec.rotary_dim;
+        Tensor wrong = y;
+        wrong.set(vector, channel, y.at(vector, channel) + error);
+        const Judgement judgement = judge(bounds, x, wrong, call.positions);
+        ASSERT_FALSE(judgement.passed()) << name(dtype) << " " << i;
+        ASSERT_EQ(std::pair(judgement.worst.vector, judgement.worst.channel),
+                  std::pair(vector, channel));
+      }
+    }
+  }
+}
+
+/// One head of two interleaved planes.
+Judgement judge_head(DType dtype, const std::vector<double>& x, const std::vector<double>& y,
+                     Index position = 0, const char* precision = "f32") {
+  const Spec spec{4, 4, 1e4, Pairing::interleaved};
+  const auto tensor = [&](const std::vector<double>& values) {
+    return make_input(spec, {.dtype = dtype, .data = {Pattern::given, 0, values}});
+  };
+  return judge({Oracle(spec), parse_precision(precision), dtype}, tensor(x), tensor(y),
+               std::array{position});
+}
+
+TEST(Judge, TheEdgeOfTheBoundIsExact) {
+  // At position 0 the bound on 1 is 6u, which is 3 ULPs.
+  EXPECT_TRUE(judge_head(DType::f32, {1, 0, 0, 0}, {1 + 3 * 0x1p-23, 0, 0, 0}).passed());
+  EXPECT_FALSE(judge_head(DType::f32, {1, 0, 0, 0}, {1 + 4 * 0x1p-23, 0, 0, 0}).passed());
+}
+
+TEST(Judge, TheSignOfARotatedZeroIsFree) {
+  EXPECT_EQ(judge_head(DType::f32, {-0.0, 0, 0, 0}, {0, -0.0, 0, 0}).worst_ratio, 0);
+}
+
+TEST(Judge, ANonFiniteResultNeedsAReason) {
+  for (const DType dtype : all_values<DType>()) {
+    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, 2, kNan, 4}).worst_ratio, kInf);
+    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, kInf, 3, 4}).worst_ratio, kInf);
+  }
+}
+
+TEST(Judge, ANanMaySpreadInItsHeadButNotVanish) {
+  const Judgement spread = judge_head(DType::f32, {kNan, 2, 3, 4}, {kNan, kNan, kNan, 4});
+  EXPECT_TRUE(spread.passed());
+  EXPECT_EQ(spread.unverified, 3);
+  EXPECT_FALSE(judge_head(DType::f32, {kNan, 2, 3, 4}, {kNan, kNan, 3, 5}).passed());
+  EXPECT_FALSE(judge_head(DType::f32, {kInf, 2, 3, 4}, {0, 2, 3, 4}).passed());
+}
+
+TEST(Judge, AnF64BeyondF32ArithmeticCountsAsAnInfinity) {
+  EXPECT_TRUE(judge_head(DType::f64, {1e200, 0, 3, 4}, {kInf, kNan, kNan, kNan}).passed());
+  EXPECT_FALSE(judge_head(DType::f64, {1e200, 0, 3, 4}, {kInf, kNan, 3, 4}, 0, "f64").passed());
+}
+
+TEST(Judge, OverflowMayGiveInfinityOrSaturateButNotWrap) {
+  // At position 1, (60000, 60000) turns into (-18070.1, 82906.4).
+  const auto with_y1 = [](double y1) {
+    return judge_head(DType::f16, {60000, 60000, 0, 0}, {-18070, y1, 0, 0}, 1);
+  };
+  EXPECT_TRUE(with_y1(kInf).passed());
+  EXPECT_EQ(with_y1(kInf).unverified, 1);
+  EXPECT_TRUE(with_y1(65504).passed());
+  EXPECT_FALSE(with_y1(-65504).passed());
+  EXPECT_FALSE(with_y1(17370).passed());
+}
+
+TEST(Judge, SubnormalsMustSurviveUnlessFlushingIsDeclared) {
+  EXPECT_FALSE(judge_head(DType::f32, {0x1p-130, 0, 0, 0}, {0, 0, 0, 0}).passed());
+  EXPECT_TRUE(
+      judge_head(DType::f32, {0x1p-130, 0, 0, 0}, {0, 0, 0, 0}, 0, "f32,flush=true").passed());
+  EXPECT_FALSE(judge_head(DType::f64, {0x1p-1060, 0, 0, 0}, {0, 0, 0, 0}, 0, "f64").passed());
+}
+
+}  // namespace
+}  // namespace ropecheck

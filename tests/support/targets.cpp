@@ -1,0 +1,66 @@
+#include "tests/support/targets.hpp"
+
+#include <algorithm>
+
+#include "properties/checks/trial.hpp"
+#include "properties/core/case_file.hpp"
+#include "properties/harness/plugin_target.hpp"
+#include "properties/harness/worker_target.hpp"
+#include "properties/search/generator.hpp"
+
+namespace ropecheck {
+
+const Builtin& builtin(const std::string& name) {
+  return builtins().at(std::ranges::find(builtins(), name, &Builtin::name) - builtins().begin());
+}
+
+std::vector<std::string> builtins_named(const std::string& prefix) {
+  std::vector<std::string> found;
+  for (const Builtin& each : builtins()) {
+    if (each.name.starts_with(prefix)) found.push_back(each.name);
+  }
+  return found;
+}
+
+std::unique_ptr<Target> in_this_process(const std::string& name) {
+  return std::make_unique<PluginTarget>(builtin(name).open());
+}
+
+std::unique_ptr<Target> in_a_worker(const std::string& name) {
+  return std::make_unique<WorkerTarget>(
+      name, std::vector<std::string>{ROPECHECK_COMMAND, "worker", name});
+}
+
+Result gate(const std::string& name, const GateOptions& options) {
+  return run_gate(
+      *in_a_worker(name), [&] { return in_a_worker(name); }, options);
+}
+
+Tally expect_no_alarm(Target& target, Index cases_per_property) {
+  const Declaration& declaration = target.declaration();
+  Tally total;
+  for (const Property* property : all_properties()) {
+    if (property->inapplicable != nullptr && property->inapplicable(declaration)) continue;
+    Tally tally;
+    for (Index index = 0; index < std::min(cases_per_property, property->cases / 4); ++index) {
+      const Case c = generate_case(declaration, *property, 1, index, Scale::ordinary);
+      const Outcome outcome = run_case(target, {}, *property, c);
+      tally += outcome.tally;
+      if (!outcome.failure) continue;
+      ADD_FAILURE() << format_case_file({std::string(property->name), {}, {}, c, *outcome.failure});
+      return total;
+    }
+    EXPECT_GT(tally.judged, 0) << property->name;
+    total += tally;
+  }
+  return total;
+}
+
+std::string test_name(const testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace_if(
+      name, [](char c) { return c == ':' || c == '-'; }, '_');
+  return name;
+}
+
+}  // namespace ropecheck

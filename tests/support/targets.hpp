@@ -1,0 +1,28 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "impl/builtins.hpp"
+#include "properties/search/gate.hpp"
+
+namespace ropecheck {
+
+const Builtin& builtin(const std::string& name);
+std::vector<std::string> builtins_named(const std::string& prefix);
+
+std::unique_ptr<Target> in_this_process(const std::string& name);
+std::unique_ptr<Target> in_a_worker(const std::string& name);
+
+Result gate(const std::string& name, const GateOptions& options);
+
+/// Runs ordinary generated cases of every property that applies, and expects no failure.
+Tally expect_no_alarm(Target& target, Index cases_per_property);
+
+/// A GoogleTest name for a target.
+std::string test_name(const testing::TestParamInfo<std::string>& info);
+
+}  // namespace ropecheck
