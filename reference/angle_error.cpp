@@ -7,21 +7,22 @@ namespace {
 
 // Errors below are relative and count in units of u. One ULP of a library function is up to 2u.
 
-/// A rounding in the exponent of base^e is multiplied by `log` = |ln frequency|.
+/// A rounding in the exponent of base^e is multiplied by `log` = |ln frequency|. A quotient there
+/// counts as two, since compilers and frameworks turn it into a product with a reciprocal.
 double recipe_error(Recipe recipe, int plane, double log) {
   switch (recipe) {
     case Recipe::pow:  // The exponent, a 1-ULP pow, the reciprocal.
-      return log + 2 + 1;
+      return 2 * log + 2 + 1;
     case Recipe::exp:  // A 1-ULP log, its quotient and product; a 1-ULP exp.
-      return (2 + 1 + 1) * log + 2;
+      return (2 + 2 + 1) * log + 2;
     case Recipe::product:  // The exponent; per plane, the ratio's 1-ULP pow and a product.
-      return log + (2 + 1) * plane;
+      return 2 * log + (2 + 1) * plane;
     case Recipe::given:  // Rounding the frequency, and perhaps its reciprocal.
       return 2;
     case Recipe::any:  // Each term at its largest above, with a 4-ULP pow and two roundings.
       break;
   }
-  return 4 * log + 3 * plane + 8 + 2;
+  return 5 * log + 3 * plane + 8 + 2;
 }
 
 double frequency_error(const NormalForm& form, int plane, const Precision& precision, DType type) {
@@ -58,13 +59,13 @@ AngleError::AngleError(const NormalForm& form, const Precision& precision, DType
   const bool exact = precision.angles == AngleType::exact;
   const bool tabled = delivery.form == AngleForm::angle_table;
   exact_positions_ = 1 / u;
-  // A reduced angle is below 8, where half an ULP is at most 4u.
-  if (exact) constant_ = 4 * u;
 
   Precision charged = precision;
   if (delivery.form == AngleForm::frequencies) charged.recipe = Recipe::given;
   // Hardware sine first multiplies by a rounded 1 / 2 pi, and may truncate the product.
   const double reduction = precision.intrinsics ? 1 + 2 : 0;
+  // A reduced angle is below 8, where half an ULP is at most 4u.
+  if (exact) constant_ = (4 + 8 * reduction) * u;
 
   for (int i = 0; i < std::ssize(slopes_); ++i) {
     const double frequency = std::fabs(form.planes[i].frequency);

@@ -9,15 +9,19 @@ namespace {
 /// NVIDIA's figure for __sinf and __cosf on [-pi, pi], rounded up.
 constexpr double kIntrinsicTrigError = 0x1p-21;
 
+/// In units of u: half of what truncation gives.
+constexpr double kRoundingBiasLimit = 0.35;
+
+Rounding trig_error(const Precision& precision, DType data, Delivery delivery) {
+  if (delivers_cos_sin(delivery.form)) return {};
+  return {2 * precision.trig_ulps * unit_roundoff(trig_type(precision, data)),
+          precision.intrinsics ? kIntrinsicTrigError : 0};
+}
+
 /// From the kernel's angle, or the delivered table, to the factor that multiplies x.
 Rounding factor_error(const Precision& precision, DType data, Delivery delivery) {
-  const bool delivered = delivers_cos_sin(delivery.form);
-  DType held = delivered ? delivery.dtype : trig_type(precision, data);
-  Rounding error = flushing(held, precision.flush);
-  if (!delivered) {
-    error = error.then({2 * precision.trig_ulps * unit_roundoff(held),
-                        precision.intrinsics ? kIntrinsicTrigError : 0});
-  }
+  DType held = delivers_cos_sin(delivery.form) ? delivery.dtype : trig_type(precision, data);
+  Rounding error = flushing(held, precision.flush).then(trig_error(precision, data, delivery));
   for (const WorkType step : {precision.table, precision.arithmetic}) {
     const DType next = resolve(step, data);
     error = error.then(conversion(held, next, precision.flush));
@@ -63,8 +67,12 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
                      .then({sqrt2 * product_relative_ + 2 * product_absolute_, 0})
                      .then({result.relative, sqrt2 * floor_});
 
-  coarsest_roundoff_ = std::max({unit_roundoff(data), unit_roundoff(arithmetic),
-                                 unit_roundoff(resolve(precision.table, data)), table.relative});
+  // Roundings average out, and an approximation of cos and sin need not.
+  const Rounding trig = trig_error(precision, data, delivery);
+  const double coarsest = std::max({unit_roundoff(data), unit_roundoff(arithmetic),
+                                    unit_roundoff(resolve(precision.table, data)), table.relative});
+  bias_limit_ =
+      kRoundingBiasLimit * coarsest + trig.relative + sqrt2 * static_cast<double>(trig.absolute);
   input_limit_ = largest_finite(arithmetic) / largest_factor;
   result_limit_ = std::min(largest_finite(arithmetic), largest_finite(data));
 }

@@ -79,8 +79,9 @@ class Bounds {
   /// and against the exact rotation. It does not depend on the position.
   Rounding plane_noise(int rotations) const;
 
-  /// The largest u among the data, the table and the arithmetic.
-  double coarsest_roundoff() const { return coarsest_roundoff_; }
+  /// How far the mean of |y| / |x| over thousands of angles may be from 1, if rounding is to
+  /// nearest.
+  double bias_limit() const { return bias_limit_; }
 
   /// Whether an input of this magnitude, or a product of it, can overflow.
   bool input_can_overflow(long double magnitude) const { return magnitude >= input_limit_; }
@@ -100,7 +101,7 @@ class Bounds {
   double result_relative_;
   long double floor_;
   Rounding plane_noise_;
-  double coarsest_roundoff_;
+  double bias_limit_;
   double input_limit_;
   double result_limit_;
 };

@@ -4,6 +4,13 @@
 namespace ropecheck::plain {
 namespace {
 
+struct HoistedPow : Kernel {
+  double frequency(int plane) override {
+    const float step = -1.0F / static_cast<float>(planes());
+    return std::pow(static_cast<float>(base()), static_cast<float>(plane) * step);
+  }
+};
+
 struct Exp : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.precision = "f32,recipe=exp"; }
   double frequency(int plane) override {
@@ -45,11 +52,13 @@ struct LoosePow : Kernel {
   }
 };
 
-const bool kAdded = add_plain<Kernel>("pow", "f32 frequencies from pow") &&
-                    add_plain<Exp>("exp", "f32 frequencies from exp of a product") &&
-                    add_plain<Product>("product", "f32 angles from a running product") &&
-                    add_plain<Given>("given", "frequencies given by the caller, used in f32") &&
-                    add_plain<LoosePow>("loose-pow", "a 4-ULP pow; prefill and decode differ");
+const bool kAdded =
+    add_plain<Kernel>("pow", "f32 frequencies from pow") &&
+    add_plain<HoistedPow>("hoisted-pow", "pow, with the division hoisted from its exponent") &&
+    add_plain<Exp>("exp", "f32 frequencies from exp of a product") &&
+    add_plain<Product>("product", "f32 angles from a running product") &&
+    add_plain<Given>("given", "frequencies given by the caller, used in f32") &&
+    add_plain<LoosePow>("loose-pow", "a 4-ULP pow; prefill and decode differ");
 
 }  // namespace
 }  // namespace ropecheck::plain

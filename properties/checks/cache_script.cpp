@@ -26,6 +26,9 @@ class CacheModel {
     const Call fresh{.positions = consecutive_positions(call.batch, call.tokens, stored)};
     expect_exact(session_, fresh, q, output.q, "new queries continue from the cache's length");
     check_keys(output.k);
+    constexpr std::string_view kUnrotated = "a cache keeps the unrotated channels";
+    expect_bits(session_, output.q, q, session_.spec().rotary_dim, "q", kUnrotated);
+    expect_bits(session_, output.k, keys_, session_.spec().rotary_dim, "k", kUnrotated);
     expect_bits(session_, output.v, values_, 0, "v", "a cache returns its values as they were");
   }
 

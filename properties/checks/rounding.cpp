@@ -11,8 +11,8 @@ namespace {
 constexpr Index kFewestAngles = 4096;
 /// Two angles are distinct if they differ in this many leading bits of the phase.
 constexpr unsigned kAngleBits = 16;
-/// In units of the output's u: half of what truncation gives.
-constexpr double kBiasLimit = 0.35;
+/// In units of the output's u. Truncation gives 0.72, which a wider limit might not see.
+constexpr double kWidestUsefulLimit = 0.6;
 
 Objection inapplicable(const Declaration& declaration) {
   const auto narrow = [](DType dtype) { return size_of(dtype) == 2; };
@@ -55,22 +55,23 @@ void check(Session& session, const Case& c) {
   if (size_of(call.dtype) != 2 || call.data.pattern != Pattern::gaussian ||
       !call.storage.broadcast.empty())
     return;
+  const double unit = unit_roundoff(call.dtype);
+  const double limit = session.bounds(call.dtype).bias_limit() / unit;
   const Estimate x(make_input(c.spec, call));
   const Estimate y = rotate(session, call, x);
   const Sample sample = sample_growth(session.bounds(call.dtype), call, x.values(), y.values());
   if (sample.angles < kFewestAngles) return;
 
-  session.tally().compared += 2 * sample.angles;
-  const double unit = session.bounds(call.dtype).coarsest_roundoff();
+  if (limit <= kWidestUsefulLimit) session.tally().compared += 2 * sample.angles;
   const double bias = sample.growth / static_cast<double>(sample.angles) / unit;
-  const double ratio = std::fabs(bias) / kBiasLimit;
+  const double ratio = std::fabs(bias) / limit;
   session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
   if (ratio <= 1) return;
   throw Violation{
       {FailureKind::value, "16-bit outputs keep their length on average",
        fmt::format("over {} angles, planes change length by {:+.2f} u on average, allowed "
-                   "±{}; rounding to nearest gives 0 and truncation -0.72",
-                   sample.angles, bias, kBiasLimit),
+                   "±{:.2f}; rounding to nearest gives 0 and truncation -0.72",
+                   sample.angles, bias, limit),
        ratio}};
 }
 

@@ -34,11 +34,11 @@ TEST(Bounds, EachRecipeHasItsDocumentedSlope) {
     return bounds_for(precision, DType::f32).angle_error().as_delivered(32, position) /
            (position * frequency * kU);
   };
-  EXPECT_NEAR(roundings("f32,recipe=pow", 1000), 3 + log + 1, 0.01);
-  EXPECT_NEAR(roundings("f32,recipe=exp", 1000), 2 + 4 * log + 1, 0.01);
-  EXPECT_NEAR(roundings("f32,recipe=product", 1000), 3 * 32 + log + 1, 0.01);
+  EXPECT_NEAR(roundings("f32,recipe=pow", 1000), 3 + 2 * log + 1, 0.01);
+  EXPECT_NEAR(roundings("f32,recipe=exp", 1000), 2 + 5 * log + 1, 0.01);
+  EXPECT_NEAR(roundings("f32,recipe=product", 1000), 3 * 32 + 2 * log + 1, 0.01);
   EXPECT_NEAR(roundings("f32,recipe=given", 1000), 2 + 1, 0.01);
-  EXPECT_NEAR(roundings("f32", 1000), 10 + 4 * log + 3 * 32 + 1, 0.01);
+  EXPECT_NEAR(roundings("f32", 1000), 10 + 5 * log + 3 * 32 + 1, 0.01);
   EXPECT_NEAR(roundings("f32,recipe=given", 0x1p24 + 1), 2 + 1 + 1, 0.01);
 }
 
@@ -48,6 +48,17 @@ TEST(Bounds, StrictDoesNotGrowWithPosition) {
     EXPECT_LT(bound_at(bounds, 0, position), std::hypot(6, 4) + 0.01);
     EXPECT_TRUE(bounds.resolves(position));
   }
+}
+
+TEST(Bounds, AnIntrinsicAddsItsOwnReductionToAnExactAngle) {
+  const Bounds bounds = bounds_for("strict,intrinsics=true", DType::f32);
+  EXPECT_EQ(bounds.angle_error().as_delivered(0, 1e9), (4 + 8 * 3) * kU);
+}
+
+TEST(Bounds, ACoarseTableOrTrigCanHideTruncation) {
+  EXPECT_NEAR(bounds_for("framework", DType::f16).bias_limit() / 0x1p-11, 0.35, 0.001);
+  EXPECT_GT(bounds_for("framework,table=bf16", DType::f16).bias_limit() / 0x1p-11, 0.72);
+  EXPECT_GT(bounds_for("f32,trig_ulps=8192", DType::f16).bias_limit() / 0x1p-11, 2);
 }
 
 TEST(Bounds, ATableGetsNoAllowanceForAngles) {
