@@ -1,4 +1,4 @@
-add_executable(ropecheck check.cpp list.cpp main.cpp replay.cpp targets.cpp)
+add_executable(ropecheck check.cpp list.cpp main.cpp python_targets.cpp replay.cpp targets.cpp)
 target_link_libraries(ropecheck PRIVATE
   ropecheck_builtins ropecheck_report ropecheck_search CLI11::CLI11 Boost::headers)
 target_compile_definitions(ropecheck PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")

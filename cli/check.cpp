@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/targets.hpp"
+#include "properties/checks/trial.hpp"
 #include "properties/core/case_file.hpp"
 #include "properties/core/files.hpp"
 #include "properties/search/gate.hpp"
@@ -27,9 +28,10 @@ int default_jobs() {
 }
 
 GateOptions options_from(const CheckArguments& arguments) {
-  GateOptions options{.level = parse_name<Level>(arguments.level, "level"),
-                      .seed = arguments.seed ? *arguments.seed : std::random_device()(),
-                      .jobs = arguments.jobs.value_or(default_jobs())};
+  GateOptions options{
+      .level = parse_name<Level>(arguments.level, "level"),
+      .seed = arguments.seed ? *arguments.seed : std::random_device()(),
+      .jobs = arguments.target.attach.empty() ? arguments.jobs.value_or(default_jobs()) : 1};
   options.conditions.timeout = Seconds(arguments.timeout);
   for (const std::string& name : arguments.only) options.only.push_back(&find_property(name));
   for (const std::string& name : arguments.require) {
@@ -83,6 +85,7 @@ void deliver(const std::string& destination, const std::string& report) {
 }  // namespace
 
 int check_command(const CheckArguments& arguments) {
+  const std::string& name = arguments.target.name;
   if (arguments.json == arguments.junit && !arguments.json.empty()) {
     throw InputError("--json and --junit name the same destination");
   }
@@ -93,18 +96,23 @@ int check_command(const CheckArguments& arguments) {
   if (arguments.precision) precision = parse_precision(*arguments.precision, declared);
 
   std::FILE* text = arguments.json == "-" || arguments.junit == "-" ? stderr : stdout;
-  fmt::print(
-      text, "{}",
-      text_heading(arguments.target, options.level, options.seed, precision.value_or(declared)));
+  fmt::print(text, "{}",
+             text_heading(name, options.level, options.seed, precision.value_or(declared)));
   std::fflush(text);
 
-  Result result = [&] {
+  Result result;
+  try {
     const ProgressLine line;
-    return run_gate(
+    result = run_gate(
         *target, [&] { return open_target(arguments.target); }, options,
         [&](const Progress& progress) { line.update(progress); });
-  }();
-  result.target = arguments.target;
+  } catch (const CaseInFlight& lost) {
+    const std::string file =
+        std::filesystem::absolute(save_case(arguments.findings, lost.reproducer));
+    dprintf(arguments.target.attach.back(), "%s", text_lost(lost.reproducer, file, name).c_str());
+    return kExitFindings;
+  }
+  result.target = name;
   save_findings(result, arguments.findings);
 
   fmt::print(text, "{}", text_report(result));

@@ -2,6 +2,7 @@
 // throws InputError.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,14 @@ constexpr int kExitFindings = 1;
 constexpr int kExitNotJudged = 2;
 constexpr double kDefaultTimeout = 10;
 
+struct TargetArguments {
+  std::string name;
+  /// From the Python package, whose process is the worker: its socket, its arena and its stderr.
+  std::vector<int> attach;
+};
+
 struct CheckArguments {
-  std::string target;
+  TargetArguments target;
   std::string level = "standard";
   std::optional<std::string> precision;
   std::vector<std::string> only;
@@ -30,7 +37,7 @@ int check_command(const CheckArguments& arguments);
 
 struct ReplayArguments {
   std::string file;
-  std::string target;
+  TargetArguments target;
   std::optional<std::string> precision;
   double timeout = kDefaultTimeout;
 };

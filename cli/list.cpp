@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/python_targets.hpp"
 #include "cli/targets.hpp"
 #include "impl/builtins.hpp"
 #include "properties/checks/property.hpp"
@@ -8,8 +9,10 @@
 namespace ropecheck {
 namespace {
 
-enum class Topic { targets, faults, properties, precisions };
-constexpr auto names(Topic) { return name_list("targets", "faults", "properties", "precisions"); }
+enum class Topic { targets, adapters, faults, properties, precisions };
+constexpr auto names(Topic) {
+  return name_list("targets", "adapters", "faults", "properties", "precisions");
+}
 
 void row(std::string_view name, std::string_view summary) {
   fmt::print("  {:<32}{}\n", name, summary);
@@ -19,6 +22,10 @@ void list(Topic topic) {
   fmt::print("{}:\n", name(topic));
   if (topic == Topic::properties) {
     for (const Property* property : all_properties()) row(property->name, property->statement);
+  } else if (topic == Topic::adapters) {
+    row("ggml",
+        ggml_adapter() ? "ggml_rope_ext on the CPU" : "not built: `make peers` installs ggml");
+    for (const PythonAdapter& adapter : python_adapters()) row(adapter.name, adapter.summary);
   } else if (topic == Topic::precisions) {
     for (const NamedPrecision& precision : named_precisions())
       row(precision.name, precision.summary);
@@ -27,10 +34,6 @@ void list(Topic topic) {
       if (builtin.caught_by.empty() == (topic == Topic::targets))
         row(builtin.name, builtin.summary);
     }
-  }
-  if (topic == Topic::targets) {
-    row("ggml",
-        ggml_adapter() ? "ggml_rope_ext on the CPU" : "not built: `make peers` installs ggml");
   }
 }
 

@@ -11,10 +11,17 @@
 namespace ropecheck {
 namespace {
 
-constexpr const char* kTargetHelp =
-    "A name from `ropecheck list`, or a plug-in such as ./libmine.so";
 constexpr const char* kPrecisionHelp =
     "Judge at this precision, not the declared one: a name, field=value, or both";
+
+void add_target(CLI::App& command, TargetArguments& target) {
+  command
+      .add_option("TARGET", target.name,
+                  "A name from `ropecheck list`, ./libmine.so, mine.py:rope or pkg.module:rope")
+      ->required()
+      ->type_name("");
+  command.add_option("--attach", target.attach)->expected(3)->group("");
+}
 
 void add_timeout(CLI::App& command, double& timeout) {
   command
@@ -38,7 +45,7 @@ std::uint64_t parse_seed(const std::string& text) {
 void add_check(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<CheckArguments>();
   CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
-  check.add_option("TARGET", arguments->target, kTargetHelp)->required()->type_name("");
+  add_target(check, arguments->target);
   check.add_option("--level", arguments->level, "quick, standard or deep")
       ->capture_default_str()
       ->type_name("LEVEL");
@@ -69,7 +76,7 @@ void add_check(CLI::App& app, int& status) {
       ->type_name("DIR");
   check.footer(R"(Examples:
   ropecheck check ./libmine.so
-  ropecheck check ./libmine.so --level quick --only reference,strides --seed 7
+  ropecheck check mine.py:rope --level quick --only reference,strides --seed 7
   ropecheck check ggml --precision strict --json result.json --junit result.xml)");
   check.callback([arguments, &status] { status = check_command(*arguments); });
 }
@@ -80,7 +87,7 @@ void add_replay(CLI::App& app, int& status) {
   replay.add_option("CASE", arguments->file, "A file that `check` saved")
       ->required()
       ->type_name("");
-  replay.add_option("TARGET", arguments->target, kTargetHelp)->required()->type_name("");
+  add_target(replay, arguments->target);
   replay.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
   add_timeout(replay, arguments->timeout);
   replay.footer(R"(Example:
@@ -91,7 +98,7 @@ void add_replay(CLI::App& app, int& status) {
 void add_list(CLI::App& app, int& status) {
   const auto topic = std::make_shared<std::string>();
   CLI::App& list =
-      *app.add_subcommand("list", "Name the targets, faults, properties and precisions");
+      *app.add_subcommand("list", "Name the targets, adapters, faults, properties and precisions");
   list.add_option("TOPIC", *topic, "Just one of those")->type_name("");
   list.footer("Examples:\n  ropecheck list\n  ropecheck list properties");
   list.callback([topic, &status] { status = list_command(*topic); });
@@ -119,6 +126,7 @@ int run(int argc, char** argv) {
   ropecheck check cpu                        our own kernel passes
   ropecheck check fault:row-zero-positions   a planted fault is caught
   ropecheck check ./libmine.so               your kernel, through a C plug-in
+  ropecheck check mine.py:rope               your kernel, as a Python function
 
 Exit status: 0 passed, 1 findings, 2 could not judge.)");
   try {

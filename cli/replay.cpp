@@ -16,7 +16,12 @@ int replay_command(const ReplayArguments& arguments) {
     reproducer.demands.precision =
         parse_precision(*arguments.precision, target->declaration().precision);
   }
-  const Outcome outcome = replay(*target, reproducer, Seconds(arguments.timeout));
+  Outcome outcome;
+  try {
+    outcome = replay(*target, reproducer, Seconds(arguments.timeout));
+  } catch (const CaseInFlight&) {
+    return kExitFindings;  // The caller died of it, and the case is already a file.
+  }
   fmt::print("{}", text_replay(reproducer, outcome.failure.has_value(), outcome.tally));
   return outcome.failure ? kExitFindings : kExitPassed;
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "cli/python_targets.hpp"
 #include "impl/builtins.hpp"
+#include "properties/harness/attached_target.hpp"
 #include "properties/harness/plugin_loader.hpp"
 #include "properties/harness/worker.hpp"
 #include "properties/harness/worker_target.hpp"
@@ -14,7 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
+/// "fault:typo" is a wrong name, not a function in a Python module called fault.
+bool in_a_builtin_family(const std::string& name) {
+  const std::string family = name.substr(0, name.find(':')) + ":";
+  return std::ranges::any_of(builtins(),
+                             [&](const Builtin& b) { return b.name.starts_with(family); });
+}
 
 const ropecheck_plugin* open_by_name(const std::string& name) {
   const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
@@ -32,9 +39,17 @@ const ropecheck_plugin* open_by_name(const std::string& name) {
 
 }  // namespace
 
-std::unique_ptr<Target> open_target(const std::string& name) {
-  return std::make_unique<WorkerTarget>(name,
-                                        std::vector<std::string>{own_path(), "worker", "--", name});
+fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
+
+std::unique_ptr<Target> open_target(const TargetArguments& target) {
+  const std::string& name = target.name;
+  if (!target.attach.empty()) {
+    return std::make_unique<AttachedTarget>(name, Descriptor(target.attach[0]),
+                                            Descriptor(target.attach[1]));
+  }
+  const auto python = in_a_builtin_family(name) ? std::nullopt : python_worker(name);
+  return std::make_unique<WorkerTarget>(
+      name, python.value_or(std::vector<std::string>{own_path(), "worker", "--", name}));
 }
 
 void serve_target(const std::string& name) {

@@ -48,9 +48,6 @@ enum { ROPECHECK_STRIDES_ANY, ROPECHECK_STRIDES_UNIT_LAST, ROPECHECK_STRIDES_DEN
 enum { ROPECHECK_IN_PLACE_NEVER, ROPECHECK_IN_PLACE_ALWAYS, ROPECHECK_IN_PLACE_MAY };
 enum { ROPECHECK_DEVICE_CPU, ROPECHECK_DEVICE_CUDA };
 
-/* DLPack's type codes. */
-enum { ROPECHECK_CODE_INT = 0, ROPECHECK_CODE_FLOAT = 2, ROPECHECK_CODE_BFLOAT = 4 };
-
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
  * never NULL and never negative, and `byte_offset` is always 0. */
 typedef struct ropecheck_tensor {
@@ -61,7 +58,7 @@ typedef struct ropecheck_tensor {
   } device;
   int32_t ndim;
   struct {
-    uint8_t code;
+    uint8_t code; /* 0 integer, 2 float, 4 bfloat. */
     uint8_t bits;
     uint16_t lanes;
   } dtype;
@@ -180,7 +177,7 @@ __attribute__((visibility("default"))) const ropecheck_plugin* ropecheck_entry(v
 
 /* One of ROPECHECK_F64, ROPECHECK_F32, ROPECHECK_F16 and ROPECHECK_BF16. */
 static inline uint32_t ropecheck_dtype(const ropecheck_tensor* tensor) {
-  if (tensor->dtype.code == ROPECHECK_CODE_BFLOAT) return ROPECHECK_BF16;
+  if (tensor->dtype.code == 4) return ROPECHECK_BF16;
   if (tensor->dtype.bits == 16) return ROPECHECK_F16;
   return tensor->dtype.bits == 32 ? ROPECHECK_F32 : ROPECHECK_F64;
 }

@@ -1,4 +1,4 @@
 add_library(ropecheck_reference STATIC
-  angle_error.cpp bounds.cpp dtype.cpp judge.cpp multiprecision.cpp normal_form.cpp oracle.cpp
+  angle_error.cpp bounds.cpp dtype.cpp element_text.cpp judge.cpp multiprecision.cpp normal_form.cpp oracle.cpp
   precision.cpp screen.cpp spec.cpp tensor.cpp)
 target_link_libraries(ropecheck_reference PUBLIC ropecheck_options fmt::fmt PRIVATE Boost::headers)

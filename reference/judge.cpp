@@ -118,4 +118,15 @@ Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
   return Judge<double>(bounds, x, y).run(positions, inverse);
 }
 
+std::optional<JudgedElement> find_changed_unrotated(const Spec& spec, const Tensor& x,
+                                                    const Tensor& y) {
+  for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
+    for (Index channel = spec.rotary_dim; channel < spec.head_dim; ++channel) {
+      const JudgedElement element{vector, channel, y.at(vector, channel), x.at(vector, channel)};
+      if (element.actual != element.exact && std::isfinite(element.exact)) return element;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace ropecheck

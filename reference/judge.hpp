@@ -1,6 +1,7 @@
 // Compares one call's output with the exact rotation, element by element.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "reference/bounds.hpp"
@@ -31,5 +32,9 @@ struct Judgement {
 /// position per token. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
 Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
                 std::span<const Index> positions, bool inverse = false);
+
+/// The first finite unrotated element whose value changed. The sign of a zero does not count.
+std::optional<JudgedElement> find_changed_unrotated(const Spec& spec, const Tensor& x,
+                                                    const Tensor& y);
 
 }  // namespace ropecheck

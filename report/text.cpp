@@ -68,8 +68,11 @@ std::string findings_text(const Result& result) {
 std::string limits_text(const Result& result) {
   const Tally& total = result.total;
   std::string text;
-  if (total.resolved_tokens > 0)
-    text += fmt::format("positions judged: up to {}\n", total.farthest_resolved);
+  if (total.resolved_tokens > 0) {
+    text += fmt::format("reached: position {}, {} in a row, {} elements of q, {} on one instance\n",
+                        total.farthest_resolved, counted(total.most_tokens, "token"),
+                        total.most_elements, counted(total.most_calls, "call"));
+  }
   if (total.nearest_unresolved) {
     text += fmt::format(
         "unverified: {} at positions from {} on, where this precision cannot tell neighbours "
@@ -123,6 +126,12 @@ std::string text_report(const Result& result) {
   for (const std::string& problem : result.problems)
     text += fmt::format("problem: {}\n", printable(problem));
   return text + verdict_text(result);
+}
+
+std::string text_lost(const Reproducer& reproducer, std::string_view file,
+                      std::string_view target) {
+  return fmt::format("\nropecheck: FAIL {}, not shrunk\n{}", reproducer.property,
+                     indented(describe(reproducer, file, target)));
 }
 
 std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally) {

@@ -14,6 +14,9 @@ std::string text_heading(std::string_view target, Level level, std::uint64_t see
 
 std::string text_report(const Result& result);
 
+/// For a case that killed the process which had called `ropecheck.check`.
+std::string text_lost(const Reproducer& reproducer, std::string_view file, std::string_view target);
+
 std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally);
 
 }  // namespace ropecheck

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Index kMostPositionsShown = 12;
 constexpr Index kMostValuesShown = 8;
+constexpr Index kMostCallsShown = 6;
 
 using Phrases = std::vector<std::string>;
 
@@ -130,7 +131,14 @@ std::vector<std::string> describe(const Case& c) {
   if (c.shift != 0) spec.push_back(fmt::format("shift {}", c.shift));
   if (c.chunk != 1) spec.push_back(fmt::format("chunks of {}", c.chunk));
   std::vector<std::string> lines{joined(spec)};
-  for (const Call& call : c.calls) lines.push_back(describe_call(call));
+  for (Index i = 0; i < std::ssize(c.calls); ++i) {
+    const Index hidden = std::ssize(c.calls) - kMostCallsShown;
+    if (i == 1 && hidden > 0) {
+      lines.push_back(fmt::format("... {} ...", counted(hidden, "more call")));
+      i += hidden;
+    }
+    lines.push_back(describe_call(c.calls[i]));
+  }
   return lines;
 }
 
@@ -147,6 +155,10 @@ std::vector<std::string> describe(const Reproducer& reproducer, std::string_view
   // A kernel's own lines are set off, so that none can pass for one of ours.
   for (const std::string& line : detail)
     lines.push_back(&line == &detail.front() ? line : "| " + line);
+  if (reproducer.failing.calls.back().storage.has_views()) {
+    lines.emplace_back(
+        "note: these tensors are not dense; if the kernel needs them so, declare its strides");
+  }
   if (!file.empty()) {
     lines.push_back(printable(
         fmt::format("replay: ropecheck replay {} {}", shell_quoted(file), shell_quoted(target))));

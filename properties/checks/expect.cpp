@@ -55,16 +55,6 @@ std::optional<std::string> first_difference(const Tensor& actual, const Tensor& 
 
 }  // namespace
 
-std::string comparison_text(long double actual, std::string_view relation, long double expected,
-                            long double allowed, double ratio) {
-  const long double size = std::max(std::fabs(actual), std::fabs(expected));
-  const long double needed = std::log10(size / std::fabs(actual - expected)) + 3;
-  const int digits = needed > 4 ? static_cast<int>(std::min<long double>(needed, 17)) : 4;
-  std::string text = fmt::format("{:.{}g}, {} {:.{}g}", actual, digits, relation, expected, digits);
-  if (std::isfinite(ratio)) text += fmt::format(", allowed ±{:.2g} ({:.3g}× over)", allowed, ratio);
-  return text;
-}
-
 void Worst::settle(Session& session, Shape shape, std::string_view quantity,
                    std::string_view claim) const {
   const double ratio = finite_ratio(ratio_);

@@ -75,8 +75,4 @@ class Worst {
   Place place_;
 };
 
-/// "0.5, exact 0.54, allowed ±0.001 (40× over)", with enough digits to show the difference.
-std::string comparison_text(long double actual, std::string_view relation, long double expected,
-                            long double allowed, double ratio);
-
 }  // namespace ropecheck

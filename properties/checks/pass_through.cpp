@@ -11,7 +11,8 @@ Objection inapplicable(const Declaration& declaration) {
 }
 
 void check(Session& session, const Case& c) {
-  const Call& call = c.calls.front();
+  Call call = c.calls.front();
+  if (session.declaration().autograd) call.inverse = false;
   const Tensor x = make_input(c.spec, call);
   const Tensor v = session.values_for(call);
   const Output output = session.run(call, x, v);

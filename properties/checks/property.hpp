@@ -10,7 +10,7 @@ namespace ropecheck {
 
 /// What a property wants of its cases. Everything else is varied for all properties alike.
 struct Aim {
-  int views = 0;    ///< The percentage of calls with strided or in-place storage.
+  int views = 0;    ///< The percentage of calls with views. Above 0, some are also in place.
   int inverse = 0;  ///< The percentage of calls with the inverse flag.
   bool two_positions = false;
   bool consecutive = false;      ///< Each row is a stretch of a sequence.
@@ -20,7 +20,7 @@ struct Aim {
   bool cache_shifts = false;     ///< On a cache that can shift: a script with shifts.
   bool gaussian_sample = false;  ///< Thousands of Gaussian 16-bit planes.
   bool invalid = false;
-  bool huge = false;  ///< At the deep level, calls so large that only sampled tokens are judged.
+  bool sampled = false;  ///< Also calls so large that only sampled tokens are judged.
 };
 
 struct Property {

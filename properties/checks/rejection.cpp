@@ -8,7 +8,9 @@ namespace ropecheck {
 namespace {
 
 Objection inapplicable(const Declaration& declaration) {
-  return declaration.validates ? Objection{} : "the target does not declare that it validates";
+  if (!declaration.validates) return "the target does not declare that it validates";
+  if (recognisable_requests(declaration).empty()) return "the target is given no spec or table";
+  return std::nullopt;
 }
 
 struct InvalidRequest {

@@ -1,9 +1,10 @@
 #include "properties/checks/trial.hpp"
 
 namespace ropecheck {
+namespace {
 
-Outcome run_case(Target& target, const Conditions& conditions, const Property& property,
-                 const Case& c) {
+Outcome outcome_of(Target& target, const Conditions& conditions, const Property& property,
+                   const Case& c) {
   Session session(target, conditions, c.spec);
   Outcome outcome;
   try {
@@ -22,6 +23,22 @@ Outcome run_case(Target& target, const Conditions& conditions, const Property& p
   }
   outcome.tally.cases = 1;
   return outcome;
+}
+
+}  // namespace
+
+Outcome run_case(Target& target, const Conditions& conditions, const Property& property,
+                 const Case& c) {
+  try {
+    return outcome_of(target, conditions, property, c);
+  } catch (const TargetLost&) {
+    throw CaseInFlight{
+        {std::string(property.name),
+         conditions.demands,
+         {},
+         c,
+         {FailureKind::crash, "the call returns", "the process that called the kernel died"}}};
+  }
 }
 
 Outcome run_afresh(Target& target, const Conditions& conditions, const Property& property,

@@ -12,6 +12,11 @@ struct Outcome {
   Tally tally;
 };
 
+/// The target died for good during this case.
+struct CaseInFlight {
+  Reproducer reproducer;
+};
+
 /// The case must be well formed, and within the target's declaration.
 Outcome run_case(Target& target, const Conditions& conditions, const Property& property,
                  const Case& c);

@@ -69,6 +69,16 @@ Objection operation_objection(const Declaration& d, const Call& call) {
 
 }  // namespace
 
+std::vector<Invalid> recognisable_requests(const Declaration& d) {
+  std::vector<Invalid> requests;
+  if (d.sees_spec) requests.push_back(Invalid::odd_rotary_dim);
+  if (d.sees_spec || d.angles != AngleForm::spec) requests.push_back(Invalid::oversized_rotary_dim);
+  if (indexes_by_position(d.angles) && !d.cache) {
+    requests.insert(requests.end(), {Invalid::negative_position, Invalid::past_table});
+  }
+  return requests;
+}
+
 Index highest_position(const Declaration& declaration, const Spec& spec) {
   if (!indexes_by_position(declaration.angles)) return declaration.max_position;
   return std::min(declaration.max_position, kTableEntryLimit / spec.planes() - 1);
@@ -98,8 +108,8 @@ Objection objection(const Declaration& d, const Spec& spec, const Call& call) {
 
 Objection objection(const Declaration& d, const Case& c) {
   if (auto found = objection(d, c.spec)) return found;
-  if (c.invalid >= Invalid::negative_position && (!indexes_by_position(d.angles) || d.cache)) {
-    return "the target is given no positions to look up in a table";
+  if (c.invalid != Invalid::none && !contains(recognisable_requests(d), c.invalid)) {
+    return fmt::format("the target is not told enough to recognise {}", name(c.invalid));
   }
   Index appended = 0;
   for (const Call& call : c.calls) {

@@ -23,6 +23,9 @@ Objection objection(const Declaration& declaration, const Spec& spec);
 Objection objection(const Declaration& declaration, const Spec& spec, const Call& call);
 Objection objection(const Declaration& declaration, const Case& c);
 
+/// The invalid requests that the target is told enough to recognise.
+std::vector<Invalid> recognisable_requests(const Declaration& declaration);
+
 /// The largest position that can be sent: the declared one, or the last row of the longest table.
 Index highest_position(const Declaration& declaration, const Spec& spec);
 

@@ -1,6 +1,16 @@
 #include "properties/core/case.hpp"
 
+#include <algorithm>
+
 namespace ropecheck {
+
+bool Storage::has_views() const {
+  const auto strided = [](const View& view) {
+    return !view.order.empty() || view.padding != View{}.padding;
+  };
+  return fused || !broadcast.empty() || strided(positions) ||
+         std::ranges::any_of(inputs, strided) || std::ranges::any_of(outputs, strided);
+}
 
 Call select(const Call& call, Axis axis, std::span<const Index> indices) {
   const bool rows = axis == Axis::batch;

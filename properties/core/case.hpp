@@ -51,6 +51,8 @@ struct Storage {
   Guard guard = Guard::end;
   Index spare_rows = 0;  ///< Table rows after the last one that is used.
 
+  /// Whether any tensor is other than dense.
+  bool has_views() const;
   bool operator==(const Storage&) const = default;
 };
 

@@ -47,7 +47,6 @@ void validate_buffers(const Declaration& d) {
           "table_layout concat needs a kernel that takes cos and sin");
   require(d.angles != AngleForm::angle_table || size_of(d.table_dtype.value_or(DType::f32)) >= 4,
           "an angle table must be f32 or f64: 16 bits cannot hold an unreduced angle");
-  require(d.device == Device::cpu, "device memory (device cuda) is not supported yet");
 }
 
 void validate_cache(const Declaration& d) {

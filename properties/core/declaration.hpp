@@ -64,6 +64,12 @@ struct Declaration {
   bool cache = false;
   bool truncates = false;
   bool shifts = false;
+  /// Each new shape costs a compilation, so cases should share a few.
+  bool compiles = false;
+  /// The inverse is a gradient. Sums of zeros in it may change the sign of a zero.
+  bool autograd = false;
+  /// False for a Python function that does not ask for the spec, and so cannot find fault with it.
+  bool sees_spec = true;
 
   bool takes_k() const { return tensors != Tensors::q; }
   bool takes_v() const { return tensors == Tensors::qkv; }

@@ -9,9 +9,10 @@
 
 namespace ropecheck {
 
-enum class FailureKind { value, nonfinite, bits, memory, accepted, error, crash, hang };
+enum class FailureKind { value, nonfinite, bits, memory, accepted, result, error, crash, hang };
 constexpr auto names(FailureKind) {
-  return name_list("value", "nonfinite", "bits", "memory", "accepted", "error", "crash", "hang");
+  return name_list("value", "nonfinite", "bits", "memory", "accepted", "result", "error", "crash",
+                   "hang");
 }
 
 struct Failure {

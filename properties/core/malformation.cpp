@@ -59,6 +59,8 @@ Objection storage_malformation(const Spec& spec, const Call& call) {
 
 Objection contents_malformation(const Spec& spec, const Call& call) {
   const Index positions = call.operation == Operation::rotate ? call.batch * call.tokens : 0;
+  if (call.operation != Operation::rotate && !call.positions.empty())
+    return "a cache operation takes no positions";
   if (std::ssize(call.positions) != positions) {
     return fmt::format("there are {} positions, not {}", call.positions.size(), positions);
   }

@@ -96,7 +96,10 @@ constexpr auto fields(const Declaration*) {
                     if_set("device", &T::device),
                     if_set("cache", &T::cache),
                     if_set("truncates", &T::truncates),
-                    if_set("shifts", &T::shifts)};
+                    if_set("shifts", &T::shifts),
+                    if_set("compiles", &T::compiles),
+                    if_set("autograd", &T::autograd),
+                    if_set("sees_spec", &T::sees_spec)};
 }
 
 }  // namespace ropecheck

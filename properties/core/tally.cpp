@@ -22,7 +22,10 @@ Tally& Tally::operator+=(const Tally& other) {
   }
   for (const auto& [reason, count] : other.declined) declined[reason] += count;
   worst_ratio = std::max(worst_ratio, other.worst_ratio);
-  farthest_resolved = std::max(farthest_resolved, other.farthest_resolved);
+  for (const auto most : {&Tally::farthest_resolved, &Tally::most_tokens, &Tally::most_elements,
+                          &Tally::most_calls}) {
+    this->*most = std::max(this->*most, other.*most);
+  }
   if (other.nearest_unresolved) note_unresolved(*other.nearest_unresolved);
   nonfinite_left_plane |= other.nonfinite_left_plane;
   features |= other.features;

@@ -53,6 +53,11 @@ struct Tally {
   Index farthest_resolved = 0;
   std::optional<Index> nearest_unresolved;
 
+  /// The largest that were sent: tokens in a row, elements of q, and calls to one instance.
+  Index most_tokens = 0;
+  Index most_elements = 0;
+  Index most_calls = 0;
+
   /// Comparisons of two results that a kernel could have computed identically.
   Index bit_identical = 0;
   Index bit_different = 0;

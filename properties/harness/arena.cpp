@@ -23,8 +23,10 @@ std::byte* mapped(void* where, Index bytes, int protection, int flags, int fd, I
 
 Arena::Arena()
     : file_(checked(memfd_create("ropecheck", MFD_CLOEXEC), "cannot create shared memory")) {
-  reserve(kSmallestSlot);
+  initialise();
 }
+
+void Arena::initialise() { reserve(kSmallestSlot); }
 
 Arena::~Arena() {
   if (base_ != nullptr) munmap(base_, kSlots * kPitch * slot_bytes_);
@@ -53,6 +55,15 @@ void Arena::map(Index slot_bytes) {
            static_cast<Index>(slot) * slot_bytes);
   }
   madvise(base_, span, MADV_DONTDUMP);
+}
+
+void Arena::make_private(Address start, Index bytes) const {
+  const Index lead = start.offset % sysconf(_SC_PAGE_SIZE);
+  std::byte* first = pointer(start) - lead;
+  const std::vector<std::byte> contents(first, first + lead + bytes);
+  mapped(first, lead + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+         0);
+  std::ranges::copy(contents, first);
 }
 
 std::byte* Arena::pointer(Address address) const {

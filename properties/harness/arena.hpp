@@ -22,12 +22,17 @@ class Arena {
   int fd() const { return file_.get(); }
   Index slot_bytes() const { return slot_bytes_; }
 
+  /// Gives an empty file its first size.
+  void initialise();
   /// Grows the slots if need be, which loses their contents and moves them.
   void reserve(Index bytes);
   /// Zeroes all slots, and gives their memory back.
   void clear();
   /// Follows a change of size that the other process made.
   void map(Index slot_bytes);
+
+  /// Replaces these bytes, and the rest of their pages, with a copy that is not shared.
+  void make_private(Address start, Index bytes) const;
 
   std::byte* pointer(Address address) const;
   /// Relative to the nearest slot. Safe in a signal handler.

@@ -64,6 +64,8 @@ struct Frame {
   Operation operation = Operation::rotate;
   Index slot_bytes = 0;
   std::map<Role, Buffer> tensors;
+  /// The bytes of each slot that are in use, canaries included: from, and up to.
+  std::map<Role, std::array<Index, 2>> regions;
   Index seq_len = 0;
   bool inverse = false;
   Index keep = 0;
@@ -72,11 +74,12 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
-/// `aborted` is an assertion, `killed` is SIGKILL and `crashed` is any other death. `internal` is a
-/// failure of our own.
-enum class Answer { ok, declined, error, aborted, killed, crashed, hung, internal };
+/// `malformed` is a result of the wrong shape or type. `aborted` is an assertion, `killed` is
+/// SIGKILL and `crashed` is any other death. `internal` is a failure of our own.
+enum class Answer { ok, declined, malformed, error, aborted, killed, crashed, hung, internal };
 constexpr auto names(Answer) {
-  return name_list("ok", "declined", "error", "aborted", "killed", "crashed", "hung", "internal");
+  return name_list("ok", "declined", "malformed", "error", "aborted", "killed", "crashed", "hung",
+                   "internal");
 }
 
 struct Reply {
@@ -85,8 +88,11 @@ struct Reply {
   /// Where a crash touched a guard, and whether it was writing.
   std::optional<Address> stray;
   bool stray_write = false;
-  /// The end of what a target printed before it died.
+  /// The end of what a target printed before it died, or an exception's traceback.
   std::string output;
+  std::string exception;  ///< Its type.
+  /// From a worker whose forked child died.
+  std::optional<int> wait_status;
 
   bool operator==(const Reply&) const = default;
 };

@@ -20,13 +20,16 @@ Index round_up(Index value, Index multiple) { return (value + multiple - 1) / mu
 
 }  // namespace
 
-GuardedBuffers::GuardedBuffers(Arena& arena, Guard guard, bool sparse)
-    : arena_(arena), guard_(guard), sparse_(sparse) {
+GuardedBuffers::GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device device)
+    : arena_(arena),
+      guard_(guard),
+      sparse_(sparse),
+      guard_margin_(device == Device::cpu ? 0 : kMargin) {
   if (sparse) arena.clear();
 }
 
 Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignment) {
-  const Index lead = round_up(gap, alignment);
+  const Index lead = guard_margin_ + round_up(gap, alignment);
   const Index used = lead + round_up(tensor.span(), alignment);
   arena_.reserve(used + kMargin);
   const bool at_start = guard_ == Guard::start;
@@ -60,6 +63,12 @@ void GuardedBuffers::poison(const Strided& output) const {
   output.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
     fill(slot + offset, count * size_of(output.element), kUnwritten);
   });
+}
+
+std::map<Role, std::array<Index, 2>> GuardedBuffers::regions() const {
+  std::map<Role, std::array<Index, 2>> ranges;
+  for (const auto& [slot, region] : regions_) ranges[slot] = {region.begin, region.end};
+  return ranges;
 }
 
 void GuardedBuffers::snapshot() {

@@ -14,7 +14,8 @@ namespace ropecheck {
 class GuardedBuffers {
  public:
   /// A `sparse` call is too large to fill: all but its samples stay zero, and it cannot be audited.
-  GuardedBuffers(Arena& arena, Guard guard, bool sparse);
+  /// Guard pages do not travel to a device, so there both ends get a margin.
+  GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device device);
 
   /// Gives the tensor its own slot, `gap` bytes from the guard. If the arena had to grow for it,
   /// the buffers placed before it are lost.
@@ -24,6 +25,8 @@ class GuardedBuffers {
   void write(const Strided& destination, const Tensor& source) const;
   Tensor read(const Strided& source) const;
   void poison(const Strided& output) const;
+
+  std::map<Role, std::array<Index, 2>> regions() const;
 
   /// Remembers every byte, for the audit.
   void snapshot();
@@ -47,6 +50,7 @@ class GuardedBuffers {
   Arena& arena_;
   Guard guard_;
   bool sparse_;
+  Index guard_margin_;
   std::map<Role, Region> regions_;
 };
 

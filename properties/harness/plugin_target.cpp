@@ -8,6 +8,9 @@ namespace ropecheck {
 namespace {
 
 constexpr std::int32_t kDlpackCpu = 1;
+constexpr std::uint8_t kDlpackInt = 0;
+constexpr std::uint8_t kDlpackFloat = 2;
+constexpr std::uint8_t kDlpackBfloat = 4;
 
 /// In the order of Role.
 constexpr std::array kTensorFields{&ropecheck_call::q,
@@ -36,8 +39,8 @@ struct CTensor {
   const ropecheck_tensor* describe(const Arena& arena, const Buffer& buffer) {
     std::ranges::copy(buffer.shape, shape.begin());
     std::ranges::copy(buffer.strides, strides.begin());
-    std::uint8_t code = buffer.element >= Element::i64 ? ROPECHECK_CODE_INT : ROPECHECK_CODE_FLOAT;
-    if (buffer.element == Element::bf16) code = ROPECHECK_CODE_BFLOAT;
+    std::uint8_t code = buffer.element >= Element::i64 ? kDlpackInt : kDlpackFloat;
+    if (buffer.element == Element::bf16) code = kDlpackBfloat;
     tensor = {.data = arena.pointer(buffer.start),
               .device = {kDlpackCpu, 0},
               .ndim = static_cast<std::int32_t>(buffer.shape.size()),

@@ -71,10 +71,12 @@ int Process::kill_and_wait() {
 
 Reply Process::post_mortem() {
   const int status = kill_and_wait();
-  Reply reply{.answer = Answer::crashed, .output = output()};
-  if (channel_.timed_out()) {
-    reply.answer = Answer::hung;
-  } else if (WIFEXITED(status)) {
+  return channel_.timed_out() ? Reply{Answer::hung} : death_of(status);
+}
+
+Reply death_of(int status) {
+  Reply reply{Answer::crashed};
+  if (WIFEXITED(status)) {
     reply.message = fmt::format("exited with status {}", WEXITSTATUS(status));
   } else {
     if (WTERMSIG(status) == SIGABRT) reply.answer = Answer::aborted;

@@ -9,6 +9,9 @@
 
 namespace ropecheck {
 
+/// How a process ended, from its wait status.
+Reply death_of(int status);
+
 /// A worker process. All that it prints goes to a log in memory. It is killed on destruction.
 class Process {
  public:

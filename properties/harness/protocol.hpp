@@ -13,17 +13,29 @@ namespace ropecheck {
 /// What a worker inherits.
 constexpr int kWorkerSocket = 3;
 constexpr int kWorkerArena = 4;
+/// The exit status of a worker that sent its own last reply.
+constexpr int kWorkerAnswered = 97;
 
 struct Greeting {
   std::optional<Declaration> declaration;
   std::string error;  ///< Why there is none.
+  /// It took long to start, as Python does, and may be slow on a first call.
+  bool resident = false;
 };
 
-/// With neither field, a request to destroy the instance.
+/// With no field, a request to destroy the instance.
 struct Request {
   std::optional<Spec> create;
   std::optional<Frame> call;
+  /// Asks a resident worker to return to its state after loading. It may decline.
+  bool refresh = false;
 };
+
+/// The declaration in a worker's first line. Throws InputError if it has none, or a bad one.
+Greeting read_greeting(const std::string& line);
+
+/// Throws for a failure inside the worker itself.
+Reply read_reply(const std::string& line);
 
 /// For Greeting, Request and Reply.
 template <class Message>

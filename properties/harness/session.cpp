@@ -23,6 +23,14 @@ Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds ti
   Failure failure{FailureKind::crash, "the call returns", "the kernel " + reply.message};
   if (reply.answer == Answer::error) {
     failure = {FailureKind::error, "a valid call succeeds", "the kernel failed: " + reply.message};
+    if (!reply.exception.empty()) {
+      failure.claim = "a valid call raises no " + reply.exception;
+      failure.detail = fmt::format("the kernel raised {}\n{}", reply.exception, reply.output);
+      return failure;
+    }
+  } else if (reply.answer == Answer::malformed) {
+    failure = {FailureKind::result, "the result has the shape and dtype of the input",
+               reply.message};
   } else if (reply.answer == Answer::hung) {
     failure.kind = FailureKind::hang;
     failure.detail = fmt::format("no answer within the timeout of {} s", timeout.count());
@@ -50,13 +58,6 @@ bool rows_differ(const Call& call) {
   const std::vector<Index>& positions = call.positions;
   return !positions.empty() &&
          !std::equal(positions.begin() + call.tokens, positions.end(), positions.begin());
-}
-
-bool has_views(const Storage& storage) {
-  const auto strided = [](const View& view) {
-    return !view.order.empty() || view.padding != View{}.padding;
-  };
-  return storage.fused || std::ranges::any_of(storage.inputs, strided);
 }
 
 }  // namespace
@@ -123,7 +124,7 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
   Reply reply = target_.create(told, conditions_.timeout);
   if (reply.answer == Answer::ok) reply = target_.call(staging.frame(), patience(staging.frame()));
   const bool refused = reply.answer == Answer::error || reply.answer == Answer::aborted;
-  if (!refused) expect_ok(reply, &staging.buffers());
+  if (!refused && reply.answer != Answer::malformed) expect_ok(reply, &staging.buffers());
   throw_if(staging.buffers().audit(staging.outputs()));
   expect_ok(target_.destroy(conditions_.timeout), nullptr);
   ++tally_.calls;
@@ -131,6 +132,7 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
 }
 
 void Session::close() {
+  calls_to_instance_ = 0;
   if (std::exchange(open_, false)) expect_ok(target_.destroy(conditions_.timeout), nullptr);
 }
 
@@ -156,6 +158,7 @@ void Session::expect_ok(const Reply& reply, const GuardedBuffers* buffers) const
 void Session::count(const Order& order, const Staging& staging) {
   const Call& call = order.call;
   ++tally_.calls;
+  tally_.most_calls = std::max(tally_.most_calls, ++calls_to_instance_);
   if (!call.carries_data()) return;
   const Index tokens = call.batch * call.sent_tokens();
   tally_.note(Feature::empty, tokens == 0);
@@ -178,9 +181,11 @@ void Session::count(const Order& order, const Staging& staging) {
   tally_.note(Feature::partial, spec().rotary_dim < spec().head_dim);
   tally_.note(Feature::row_positions, rows_differ(call));
   tally_.note(Feature::unequal_heads, call.k_heads > 0 && call.k_heads != call.q_heads);
-  tally_.note(Feature::views, has_views(call.storage));
+  tally_.note(Feature::views, call.storage.has_views());
   tally_.note(Feature::in_place, staging.in_place());
   tally_.note(Feature::inverse, call.inverse);
+  tally_.most_tokens = std::max(tally_.most_tokens, call.sent_tokens());
+  tally_.most_elements = std::max(tally_.most_elements, tokens * call.q_heads * spec().head_dim);
   tally_.note(Feature::big, tokens * call.q_heads > 10000);
   tally_.note(Feature::long_sequence, tokens > 65535);
   tally_.note(Feature::huge, tokens * call.q_heads * spec().head_dim > kPositionLimit);

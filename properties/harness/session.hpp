@@ -82,6 +82,7 @@ class Session {
   Oracle oracle_;
   std::map<DType, Bounds> bounds_;
   bool open_ = false;
+  Index calls_to_instance_ = 0;
   Tally tally_;
 };
 

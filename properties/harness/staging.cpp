@@ -39,7 +39,7 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
   // A second pass is needed only if the arena grew during the first.
   while (frame_.slot_bytes != arena.slot_bytes()) {
     frame_.slot_bytes = arena.slot_bytes();
-    buffers_.emplace(arena, call_.storage.guard, call_.token_step > 1);
+    buffers_.emplace(arena, call_.storage.guard, call_.token_step > 1, declaration.device);
     if (call_.carries_data()) {
       stage_tensors();
       stage_positions();
@@ -50,6 +50,7 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
       stage_tables();
     }
   }
+  frame_.regions = buffers_->regions();
 }
 
 bool Staging::in_place() const {

@@ -11,6 +11,12 @@ constexpr std::array kRowsByToken{Axis::batch, Axis::tokens, Axis::channels};
 
 Shape flat(Index size) { return {1, size, 1, 1}; }
 
+/// One of a few lengths, as each is another shape to compile.
+Index rounded_up_for_compilers(Index rows) {
+  if (rows <= 8192) return rows <= 512 ? 512 : 8192;
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(rows)));
+}
+
 Index table_width(TableLayout layout, const Spec& spec) {
   return Index{spec.planes()} * (layout == TableLayout::split ? 1 : 2);
 }
@@ -114,7 +120,8 @@ Tensor Staging::table_row(Role role, Index position) const {
 
 void Staging::stage_tables() {
   const bool by_position = indexes_by_position(declaration_.angles);
-  const Index enough = std::max(frame_.seq_len, call_.count + 1) + call_.storage.spare_rows;
+  Index enough = std::max(frame_.seq_len, call_.count + 1) + call_.storage.spare_rows;
+  if (declaration_.compiles) enough = rounded_up_for_compilers(enough);
   const Index width = table_width(declaration_.table_layout, order_.spec);
   const Shape shape = by_position ? Shape{1, order_.table_rows.value_or(enough), 1, width}
                                   : Shape{call_.batch, call_.sent_tokens(), 1, width};

@@ -1,7 +1,5 @@
 #include "properties/harness/strided.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace ropecheck {
@@ -70,12 +68,6 @@ Buffer buffer_of(const Strided& tensor, std::span<const Axis> axes) {
     buffer.strides.push_back(extent(Shape(tensor.strides), axis));
   }
   return buffer;
-}
-
-std::string index_text(Shape shape, Index vector, Index channel) {
-  const Index token = vector / shape.heads;
-  return fmt::format("[{},{},{},{}]", token / shape.tokens, token % shape.tokens,
-                     vector % shape.heads, channel);
 }
 
 }  // namespace ropecheck

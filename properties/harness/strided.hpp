@@ -7,6 +7,7 @@
 #include "properties/core/case.hpp"
 #include "properties/core/declaration.hpp"
 #include "properties/harness/frame.hpp"
+#include "reference/element_text.hpp"
 
 namespace ropecheck {
 
@@ -56,8 +57,5 @@ struct Arrangement {
 Strided arrange(Element element, Shape shape, const Arrangement& arrangement);
 
 Buffer buffer_of(const Strided& tensor, std::span<const Axis> axes);
-
-/// "[row,token,head,channel]".
-std::string index_text(Shape shape, Index vector, Index channel);
 
 }  // namespace ropecheck

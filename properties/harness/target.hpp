@@ -10,6 +10,9 @@ namespace ropecheck {
 
 using Seconds = std::chrono::duration<double>;
 
+/// Thrown by a target that has died and cannot be started again.
+struct TargetLost {};
+
 /// A kernel under test, in this process or another. It has at most one instance at a time.
 class Target {
  public:
@@ -24,8 +27,10 @@ class Target {
   /// Does nothing if there is no instance.
   virtual Reply destroy(Seconds patience) = 0;
 
-  /// Forgets all that earlier instances left behind, where the target can.
+  /// Forgets all that earlier instances left behind, where the target can: refresh() only if that
+  /// is cheap, and restart() at any cost.
   virtual void refresh() {}
+  virtual void restart() {}
   /// Whether the next instance starts from nothing, as after refresh() or a crash.
   virtual bool is_fresh() const { return false; }
 };

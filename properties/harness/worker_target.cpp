@@ -6,7 +6,7 @@ namespace ropecheck {
 namespace {
 
 constexpr Seconds kLoadPatience{300};
-/// Larger slots are emptied when the worker is replaced.
+/// Larger slots are emptied when the worker is refreshed.
 constexpr Index kKeptSlotBytes = Index{64} << 20;
 
 std::string last_line(const std::string& text) { return text.substr(text.rfind('\n') + 1); }
@@ -14,37 +14,37 @@ std::string last_line(const std::string& text) { return text.substr(text.rfind('
 }  // namespace
 
 WorkerTarget::WorkerTarget(std::string name, std::vector<std::string> command)
-    : name_(std::move(name)), command_(std::move(command)), declaration_(start()) {}
+    : name_(std::move(name)),
+      command_(std::move(command)),
+      greeting_(start()),
+      warm_up_(greeting_.declaration->compiles) {}
 
-Declaration WorkerTarget::start() {
+Greeting WorkerTarget::start() {
   process_.emplace(command_, arena_.fd());
-  used_ = false;
   try {
-    const std::optional<std::string> line = process_->channel().receive(kLoadPatience);
-    if (!line) {
-      const Reply death = process_->post_mortem();
-      throw InputError(fmt::format("it {} while loading{}{}",
-                                   death.answer == Answer::hung ? "hung" : death.message,
-                                   death.output.empty() ? "" : ": ", last_line(death.output)));
-    }
-    const auto greeting = decode<Greeting>(*line);
-    if (!greeting.declaration) throw InputError(greeting.error);
-    validate(*greeting.declaration);
-    return *greeting.declaration;
+    if (const auto line = process_->channel().receive(kLoadPatience)) return read_greeting(*line);
+    const Reply death = process_->post_mortem();
+    const std::string output = process_->output();
+    throw InputError(fmt::format("it {} while loading{}{}",
+                                 death.answer == Answer::hung ? "hung" : death.message,
+                                 output.empty() ? "" : ": ", last_line(output)));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot load {}: {}", name_, error.what()));
   }
 }
 
 Reply WorkerTarget::exchange(const Request& request, Seconds patience) {
-  used_ = true;
+  if (!std::exchange(used_, true)) warm_up_.forget();
+  if (greeting_.resident) patience = warm_up_.begin(request, patience);
   process_->channel().send(encode(request));
   const std::optional<std::string> line = process_->channel().receive(patience);
-  Reply reply = line ? decode<Reply>(*line) : process_->post_mortem();
-  if (reply.answer == Answer::internal) throw std::runtime_error("in the worker: " + reply.message);
+  Reply reply = line ? read_reply(*line) : process_->post_mortem();
+  if (reply.wait_status) reply = death_of(*reply.wait_status);
+  warm_up_.finish(reply.answer);
   if (reply.answer >= Answer::aborted) {
     reply.output = process_->output();
-    process_.reset();
+    if (!line) process_.reset();
+    restart();
   }
   return reply;
 }
@@ -59,13 +59,28 @@ Reply WorkerTarget::call(const Frame& frame, Seconds patience) {
   return exchange({.call = frame}, patience);
 }
 
-Reply WorkerTarget::destroy(Seconds patience) {
-  return process_ ? exchange({}, patience) : Reply{};
+Reply WorkerTarget::destroy(Seconds patience) { return used_ ? exchange({}, patience) : Reply{}; }
+
+bool WorkerTarget::ask_to_refresh() {
+  if (!process_ || !greeting_.resident) return false;
+  process_->channel().send(encode(Request{.refresh = true}));
+  const std::optional<std::string> line = process_->channel().receive(kLoadPatience);
+  if (line) return read_reply(*line).answer == Answer::ok;
+  process_.reset();
+  return false;
 }
 
 void WorkerTarget::refresh() {
-  if (used_) process_.reset();
+  if (!greeting_.resident) {
+    restart();
+  } else if (used_ && (ask_to_refresh() || !process_)) {
+    used_ = false;
+  }
   if (arena_.slot_bytes() > kKeptSlotBytes) arena_.clear();
+}
+
+void WorkerTarget::restart() {
+  if (std::exchange(used_, false) && !ask_to_refresh()) process_.reset();
 }
 
 }  // namespace ropecheck

@@ -7,6 +7,7 @@
 #include "properties/harness/process.hpp"
 #include "properties/harness/protocol.hpp"
 #include "properties/harness/target.hpp"
+#include "properties/harness/warm_up.hpp"
 
 namespace ropecheck {
 
@@ -17,24 +18,28 @@ class WorkerTarget final : public Target {
   /// Throws InputError if the worker cannot load the target, which the message calls `name`.
   WorkerTarget(std::string name, std::vector<std::string> command);
 
-  const Declaration& declaration() const override { return declaration_; }
+  const Declaration& declaration() const override { return *greeting_.declaration; }
   Arena& arena() override { return arena_; }
   Reply create(const Spec& spec, Seconds patience) override;
   Reply call(const Frame& frame, Seconds patience) override;
   Reply destroy(Seconds patience) override;
   void refresh() override;
-  bool is_fresh() const override { return !process_ || !used_; }
+  void restart() override;
+  bool is_fresh() const override { return !used_; }
 
  private:
-  Declaration start();
+  Greeting start();
   Reply exchange(const Request& request, Seconds patience);
+  /// Whether the worker has returned to its state after loading, without a new process.
+  bool ask_to_refresh();
 
   std::string name_;
   std::vector<std::string> command_;
   Arena arena_;
   std::optional<Process> process_;
   bool used_ = false;
-  Declaration declaration_;
+  Greeting greeting_;
+  WarmUp warm_up_;
 };
 
 }  // namespace ropecheck

@@ -127,15 +127,22 @@ class EditList {
   }
 
   void drop_calls() {
-    for (Index i = 0; i < std::ssize(c_.calls); ++i) {
-      edits.emplace_back([i](Case& c) { c.calls.erase(c.calls.begin() + i); });
+    const Index count = std::ssize(c_.calls);
+    for (Index length = count / 2; length > 0; length /= 2) {
+      for (Index end = count; end >= length && (count - end) / length < kMostSingledOut;
+           end -= length) {
+        edits.emplace_back(
+            [=](Case& c) { c.calls.erase(c.calls.begin() + end - length, c.calls.begin() + end); });
+      }
     }
   }
 
   void cut_shapes() {
     for (call_ = 0; call_ < c_.calls.size(); ++call_) {
       if (call().token_step > 1) {
-        edit_call([](const Spec&, Call& call) { call.token_step = 1; });
+        for (const Index step : toward(1, call().token_step)) {
+          edit_call([step](const Spec&, Call& call) { call.token_step = step; });
+        }
       }
       for (const auto& kept : subsets(call().tokens)) {
         edit_call(

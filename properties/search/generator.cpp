@@ -11,38 +11,66 @@ namespace {
 
 using namespace draw;
 
+/// For a target that compiles, so many cases in a row share their geometry, in every property.
+constexpr Index kCasesPerGeometry = 32;
+
+constexpr Index kGenerationSteps = 300;
+
+/// All that a compiler might specialise on.
+struct Geometry {
+  Spec spec;
+  Call call;
+  Index chunk = 1;
+  std::array<Storage, 2> views;
+};
+
+DType draw_dtype(const Declaration& declaration, const Aim& aim, Scale scale) {
+  std::vector<DType> dtypes = declaration.dtypes;
+  const int narrowest = size_of(std::ranges::min(dtypes, {}, [](DType d) { return size_of(d); }));
+  if (aim.gaussian_sample || scale == Scale::huge) {
+    std::erase_if(dtypes, [&](DType dtype) { return size_of(dtype) > narrowest; });
+  }
+  return element_of(dtypes);
+}
+
+Geometry draw_geometry(const Declaration& declaration, const Aim& aim, Scale scale) {
+  Geometry geometry{draw_spec(declaration, aim, scale),
+                    {.dtype = draw_dtype(declaration, aim, scale)}};
+  draw_shape(declaration, aim, scale, geometry.spec, geometry.call);
+  geometry.chunk = 1 + of_any_size(geometry.call.tokens);
+  if (declaration.compiles) {
+    for (Storage& storage : geometry.views) storage = draw_storage(declaration, true);
+  }
+  return geometry;
+}
+
 class CaseDrawer {
  public:
-  CaseDrawer(const Declaration& declaration, const Aim& aim, Scale scale)
-      : declaration_(declaration), aim_(aim), scale_(scale) {}
+  CaseDrawer(const Declaration& declaration, const Aim& aim, Scale scale, const Geometry& geometry)
+      : declaration_(declaration), aim_(aim), scale_(scale), geometry_(geometry) {}
 
   Case draw() {
-    c_.spec = draw_spec(declaration_, aim_, scale_);
-    Call call{.dtype = draw_dtype()};
-    draw_shape(declaration_, aim_, scale_, c_.spec, call);
+    c_.spec = geometry_.spec;
+    Call call = geometry_.call;
     range_ = draw_position_range(declaration_, c_.spec, call);
     draw_contents(call);
     c_.calls = {call};
     c_.shift = draw_shift(call, range_);
-    c_.chunk = 1 + of_any_size(call.tokens);
+    c_.chunk = geometry_.chunk;
     c_.focus = {of_any_size(call.batch), of_any_size(call.tokens),
                 of_any_size(call.q_heads + call.k_heads), of_any_size(c_.spec.planes())};
 
     const bool shifts = aim_.cache_shifts && declaration_.shifts && percent(70);
     if (declaration_.cache && (aim_.cache_script || shifts)) draw_cache_script(shifts);
-    if (aim_.several_calls) draw_further_calls();
-    if (aim_.invalid) draw_invalid();
+    if (aim_.several_calls) scale_ == Scale::generation ? draw_generation() : draw_further_calls();
+    if (aim_.invalid) c_.invalid = element_of(recognisable_requests(declaration_));
     return c_;
   }
 
  private:
-  DType draw_dtype() const {
-    std::vector<DType> dtypes = declaration_.dtypes;
-    const int narrowest = size_of(std::ranges::min(dtypes, {}, [](DType d) { return size_of(d); }));
-    if (aim_.gaussian_sample || scale_ == Scale::huge) {
-      std::erase_if(dtypes, [&](DType dtype) { return size_of(dtype) > narrowest; });
-    }
-    return element_of(dtypes);
+  Storage storage(bool with_views) const {
+    if (with_views && declaration_.compiles) return element_of(geometry_.views);
+    return draw_storage(declaration_, with_views);
   }
 
   Data draw_data() const {
@@ -66,7 +94,8 @@ class CaseDrawer {
     if (aim_.two_positions)
       call.second_positions = draw_positions(declaration_, call, range, false);
     call.data = draw_data();
-    call.storage = draw_storage(declaration_, scale_ != Scale::huge && percent(aim_.views));
+    call.storage = storage(call.token_step == 1 && percent(aim_.views));
+    if (aim_.views > 0 && !declaration_.compiles) draw_in_place(declaration_, call.storage);
     call.inverse = declaration_.inverse && percent(aim_.inverse);
   }
 
@@ -78,16 +107,27 @@ class CaseDrawer {
     return {lowest, std::min(highest, lowest + call.tokens + 4096)};
   }
 
+  /// The first call again and again, each time one position further on.
+  void draw_generation() {
+    Call call = c_.calls.front();
+    while (std::ssize(c_.calls) < kGenerationSteps) {
+      const Call next = at_positions(call, shifted(call.positions, 1));
+      if (!objection(declaration_, c_.spec, next)) call = next;
+      ++call.data.seed;
+      c_.calls.push_back(call);
+    }
+  }
+
   /// Stale state shows when a call differs from an earlier one in just one respect.
   void draw_further_calls() {
     for (Index more = between(0, scale_ == Scale::ordinary ? 3 : 1); more > 0; --more) {
       Call call = element_of(c_.calls);
-      switch (between(0, 4)) {
+      switch (between(0, declaration_.compiles ? 3 : 4)) {
         case 0:
           call.data = draw_data();
           break;
         case 1:
-          call.dtype = draw_dtype();
+          call.dtype = element_of(declaration_.dtypes);
           break;
         case 2:
           range_ = draw_position_range(declaration_, c_.spec, call);
@@ -95,10 +135,10 @@ class CaseDrawer {
           break;
         case 3:
           call.inverse = declaration_.inverse && !call.inverse;
-          call.storage = draw_storage(declaration_, true);
+          call.storage = storage(true);
           break;
         default:
-          call = {.dtype = percent(70) ? call.dtype : draw_dtype()};
+          call = {.dtype = percent(70) ? call.dtype : element_of(declaration_.dtypes)};
           draw_shape(declaration_, aim_, Scale::ordinary, c_.spec, call);
           range_ = draw_position_range(declaration_, c_.spec, call);
           draw_contents(call);
@@ -114,20 +154,22 @@ class CaseDrawer {
     c_.calls = {append};
     Index length = append.tokens;
     Index room = highest_position(declaration_, c_.spec) + 1 - length;
-    for (Index steps = between(1, scale_ == Scale::ordinary ? 5 : 2); steps > 0 && room > 0;
-         --steps) {
+    // A cache's every append has a new shape, which a compiler would make slow.
+    const bool generating = scale_ == Scale::generation && !declaration_.compiles;
+    Index steps = generating ? kGenerationSteps : between(1, scale_ == Scale::ordinary ? 5 : 2);
+    for (; steps > 0 && room > 0; --steps) {
       Call removal{.dtype = append.dtype};
       if (shifts && length > 0 && percent(60)) {
         removal.operation = Operation::shift;
         removal.count = 1 + of_any_size(length - 1);
         removal.keep = of_any_size(length - removal.count);
         length -= removal.count;
-      } else if (declaration_.truncates && percent(20)) {
+      } else if (declaration_.truncates && !generating && percent(20)) {
         removal.operation = Operation::truncate;
         removal.keep = length = length - of_any_size(length);
       }
       if (!removal.carries_data()) c_.calls.push_back(removal);
-      append.tokens = std::min(percent(65) ? 1 : between(2, 9), room);
+      append.tokens = std::min(generating || percent(65) ? 1 : between(2, 9), room);
       append.data = draw_data();
       c_.calls.push_back(append);
       length += append.tokens;
@@ -135,17 +177,18 @@ class CaseDrawer {
     }
   }
 
-  void draw_invalid() {
-    const bool looks_up = indexes_by_position(declaration_.angles) && !declaration_.cache;
-    c_.invalid = static_cast<Invalid>(between(1, looks_up ? 4 : 2));
-  }
-
   const Declaration& declaration_;
   const Aim& aim_;
   Scale scale_;
+  const Geometry& geometry_;
   Case c_;
   PositionRange range_{};
 };
+
+template <class Drawer>
+auto run_drawer(const rc::Random::Key& key, const Drawer& drawer) {
+  return rc::gen::exec(drawer)(rc::Random(key), rc::kNominalSize).value();
+}
 
 }  // namespace
 
@@ -157,10 +200,14 @@ Case generate_case(const Declaration& declaration, const Property& property, std
 
   static std::mutex rapidcheck_is_not_thread_safe;
   const std::lock_guard lock(rapidcheck_is_not_thread_safe);
-  const auto cases =
-      rc::gen::exec([&] { return CaseDrawer(declaration, property.aim, scale).draw(); });
-  const rc::Random random(rc::Random::Key{seed, stream, static_cast<std::uint64_t>(index), 0});
-  Case c = cases(random, rc::kNominalSize).value();
+  const auto number = static_cast<std::uint64_t>(index);
+  const Geometry geometry =
+      run_drawer(declaration.compiles ? rc::Random::Key{seed, 0, number / kCasesPerGeometry, 1}
+                                      : rc::Random::Key{seed, stream, number, 1},
+                 [&] { return draw_geometry(declaration, property.aim, scale); });
+  Case c = run_drawer({seed, stream, number, 0}, [&] {
+    return CaseDrawer(declaration, property.aim, scale, geometry).draw();
+  });
 
   Objection found = malformation(c);
   if (!found) found = objection(declaration, c);

@@ -11,6 +11,17 @@ Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale);
 void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
                 Call& call);
 
+/// The sizes that kernels are tuned for, and so have paths of their own for.
+struct ModelShape {
+  int head_dim;
+  int rotary_dim;
+  Index q_heads;
+  Index k_heads;
+};
+
+/// Nothing if the target takes no such heads.
+std::optional<ModelShape> draw_model_shape(const Declaration& declaration, int head_dim = 0);
+
 /// Where the positions of one case may lie.
 struct PositionRange {
   Index lowest;
@@ -23,6 +34,10 @@ std::vector<Index> draw_positions(const Declaration& declaration, const Call& ca
                                   PositionRange range, bool consecutive);
 /// A shift that keeps all of the call's positions in the range.
 Index draw_shift(const Call& call, PositionRange range);
+
+/// Makes a good share of calls in place, dense ones too, where the target leaves that to the
+/// caller.
+void draw_in_place(const Declaration& declaration, Storage& storage);
 
 /// Only the guard and the table's length vary, unless `with_views`.
 Storage draw_storage(const Declaration& declaration, bool with_views);

@@ -62,6 +62,7 @@ class Investigation {
     Conditions exact = conditions_;
     exact.authority = Authority::multiprecision;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      target_.restart();
       const Outcome outcome =
           run_afresh(target_, exact, property_, reproducer.earlier, reproducer.failing);
       if (!outcome.failure || !outcome.failure->same_as(failure_)) continue;
@@ -74,6 +75,7 @@ class Investigation {
   /// Whether the fast oracle fails the case every time, which no race would explain.
   bool fails_reliably(const Reproducer& reproducer) {
     for (int attempt = 0; attempt < 4 * kAttempts; ++attempt) {
+      target_.restart();
       if (!fails_afresh(reproducer.earlier, reproducer.failing)) return false;
     }
     return true;
@@ -137,6 +139,8 @@ Finding investigate(Target& target, const Conditions& conditions, const Property
     shrunk.confirmed = investigation.confirm(shrunk.reproducer);
     if (shrunk.confirmed) return shrunk;
   }
+  // A target that could not be refreshed may have seemed to need fewer earlier cases than it does.
+  found.reproducer.earlier.assign(history.begin(), history.end());
   found.confirmed = investigation.confirm(found.reproducer);
   if (!found.confirmed && sighting.failure.kind == FailureKind::value &&
       investigation.fails_reliably(found.reproducer)) {

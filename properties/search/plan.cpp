@@ -12,6 +12,7 @@ constexpr Index kBlockCases = 64;
 constexpr Index kQuickDivisor = 6;
 constexpr Index kDeepFactor = 12;
 constexpr Index kCasesPerBig = 256;
+constexpr Index kPrefillsPerBlock = 2;
 constexpr Index kCasesPerLong = 2048;
 
 Index case_count(const Property& property, Level level) {
@@ -42,12 +43,19 @@ Scale scale_of(const Declaration& declaration, const Property& property, Index c
   // Large cases end their block, so that a fault which any case shows is first met in a small one.
   const Index ordinal = case_index + 1;
   const Index into_deep = ordinal - property.cases;
-  if (into_deep == kBlockCases && property.aim.huge && !declaration.cache &&
+  if (into_deep == kBlockCases && property.aim.sampled && !declaration.cache &&
       can_afford_huge(declaration)) {
     return Scale::huge;
   }
   if (into_deep > 0 && into_deep % kCasesPerLong == 2 * kBlockCases) return Scale::long_sequence;
-  return ordinal % kCasesPerBig == kBlockCases ? Scale::big : Scale::ordinary;
+  if (ordinal % kCasesPerBig == kBlockCases) return Scale::big;
+  const Aim& aim = property.aim;
+  const bool scripted = declaration.cache && aim.cache_script;
+  if (ordinal % kCasesPerBig == kBlockCases - 3 && (scripted || aim.several_calls))
+    return Scale::generation;
+  const bool prefills = declaration.cache ? scripted : aim.sampled;
+  const Index to_block_end = kBlockCases - 1 - case_index % kBlockCases;
+  return prefills && to_block_end < kPrefillsPerBlock ? Scale::prefill : Scale::ordinary;
 }
 
 bool can_afford_huge(const Declaration& declaration) {

@@ -15,6 +15,11 @@ void adapt(const Declaration& declaration, const Property& property, Case& c) {
     throw InputError("the case has cache operations, which " + std::string(property.name) +
                      " does not judge");
   }
+  if (c.calls.size() > 1 && c.calls.front().operation == Operation::rotate &&
+      !property.aim.several_calls) {
+    throw InputError("the case has several calls, and " + std::string(property.name) +
+                     " judges one");
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "properties/search/draw.hpp"
 #include "properties/search/generators.hpp"
@@ -16,6 +17,7 @@ Index draw_head_dim(const Declaration& declaration, Scale scale) {
   if (!declaration.head_dims.empty()) return element_of(declaration.head_dims);
   if (scale == Scale::huge) return kLargestHeadDim;
   if (scale == Scale::long_sequence) return one_of({2, 8, 16, 32, 32, 64, 128});
+  if (scale == Scale::prefill || scale == Scale::generation) return one_of({4, 8, 16, 64});
   if (scale == Scale::big) return one_of({8, 16, 32, 64, 64, 80, 96, 128, 128});
   switch (between(0, 9)) {
     case 0:
@@ -88,11 +90,36 @@ void fit_within(Index elements, const Spec& spec, Call& call) {
   }
 }
 
-void draw_ordinary_shape(const Spec& spec, Call& call) {
+void draw_ordinary_shape(const Declaration& declaration, const Spec& spec, Call& call) {
+  call.q_heads = declaration.layout == Layout::bsd ? 1 : draw_heads();
   call.batch = percent(90) ? one_of({1, 1, 1, 2, 2, 2, 3, 4, 5}) : near_power_of_two(3, 6);
   call.tokens = draw_tokens();
   fit_within(weighted<Index>({{80, 1 << 11}, {17, 1 << 14}, {3, 1 << 17}}), spec, call);
   if (percent(3)) (percent(70) ? call.tokens : call.batch) = 0;
+}
+
+/// Decode, or a few speculated tokens.
+void draw_decode_shape(Call& call) {
+  call.batch = one_of({1, 1, 1, 2, 3, 4, 8});
+  call.tokens = percent(85) ? 1 : between(2, 4);
+}
+
+/// Mostly a little past 1024 or 2048 tokens, and now and then past 2^14 tokens or 2^24 elements.
+void draw_prefill_shape(const Spec& spec, bool can_sample, Call& call) {
+  if (!can_sample) {
+    call.q_heads = call.k_heads = 1;
+    call.tokens = std::min(near_power_of_two(10, 14), (Index{1} << 19) / spec.head_dim + 1);
+    return;
+  }
+  const Index elements = Index{1} << weighted<int>({{8, 21}, {3, 23}, {2, 25}});
+  const Index tokens =
+      (Index{1} << (elements < (1 << 23) ? between(9, 11) : between(12, 15))) + between(1, 300);
+  while (call.q_heads > 1 && tokens * call.q_heads * spec.head_dim > elements + elements / 4) {
+    call.q_heads = (call.q_heads + 1) / 2;
+  }
+  call.k_heads = std::gcd(call.q_heads, call.k_heads);
+  call.tokens = between(5, 12);
+  call.token_step = tokens / (call.tokens - 1) + 1;
 }
 
 /// Thousands of tokens, as a prefill or as a wide batch of decodes.
@@ -109,15 +136,51 @@ void draw_big_shape(const Declaration& declaration, const Spec& spec, Call& call
 void draw_huge_shape(const Declaration& declaration, const Spec& spec, Call& call) {
   constexpr Index kElements = (Index{1} << 31) + (Index{1} << 27);
   call.q_heads = declaration.layout == Layout::bsd ? 1 : std::max(32768 / spec.head_dim, 1);
+  call.k_heads = 1;
   call.tokens = 35;
   call.token_step = kElements / (call.q_heads * spec.head_dim) / (call.tokens - 1) + 1;
   call.token_step = std::min(call.token_step, Index{1} << 24);
+}
+
+/// May leave k_heads at 0, for any divisor.
+void draw_sizes(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
+                Call& call) {
+  const bool can_sample = aim.sampled && !declaration.cache;
+  const bool realistic = scale == Scale::prefill || (scale == Scale::ordinary && percent(30));
+  const auto model = realistic && !aim.gaussian_sample
+                         ? draw_model_shape(declaration, spec.head_dim)
+                         : std::nullopt;
+  if (model) std::tie(call.q_heads, call.k_heads) = std::pair(model->q_heads, model->k_heads);
+
+  if (aim.gaussian_sample) {
+    call.tokens = std::max(12288 / spec.planes(), 512);
+  } else if (scale == Scale::ordinary) {
+    model ? draw_decode_shape(call) : draw_ordinary_shape(declaration, spec, call);
+  } else if (scale == Scale::prefill) {
+    draw_prefill_shape(spec, can_sample, call);
+  } else if (scale == Scale::generation) {
+    call.batch = between(1, 2);
+  } else if (scale == Scale::huge && can_sample) {
+    draw_huge_shape(declaration, spec, call);
+  } else if (scale == Scale::long_sequence && (spec.head_dim <= kWidestLongHead || can_sample)) {
+    call.token_step = (spec.head_dim - 1) / kWidestLongHead + 1;
+    call.tokens = (65536 + between(0, 1024)) / call.token_step + 2;
+  } else {
+    draw_big_shape(declaration, spec, call);
+  }
 }
 
 }  // namespace
 
 Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale) {
   if (declaration.spec) return *declaration.spec;
+  const bool realistic =
+      scale == Scale::prefill ? !declaration.cache : scale == Scale::ordinary && percent(30);
+  if (const auto model = realistic ? draw_model_shape(declaration) : std::nullopt) {
+    if (!aim.unrotated || model->rotary_dim < model->head_dim) {
+      return {model->head_dim, model->rotary_dim, draw_base(), element_of(declaration.pairings)};
+    }
+  }
   const Index head_dim = draw_head_dim(declaration, scale);
   const bool partial =
       declaration.partial && (head_dim % 2 != 0 || percent(aim.unrotated ? 85 : 30));
@@ -128,22 +191,10 @@ Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale) {
 
 void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
                 Call& call) {
-  const bool can_sample = aim.huge && !declaration.cache;
-  const bool one_head = declaration.layout == Layout::bsd;
-  if (aim.gaussian_sample) {
-    call.tokens = std::max(12288 / spec.planes(), 512);
-  } else if (scale == Scale::ordinary) {
-    call.q_heads = one_head ? 1 : draw_heads();
-    draw_ordinary_shape(spec, call);
-  } else if (scale == Scale::huge && can_sample) {
-    draw_huge_shape(declaration, spec, call);
-  } else if (scale == Scale::long_sequence && (spec.head_dim <= kWidestLongHead || can_sample)) {
-    call.token_step = (spec.head_dim - 1) / kWidestLongHead + 1;
-    call.tokens = (65536 + between(0, 1024)) / call.token_step + 2;
-  } else {
-    draw_big_shape(declaration, spec, call);
-  }
-  if (declaration.takes_k()) call.k_heads = scale == Scale::huge ? 1 : draw_divisor(call.q_heads);
+  draw_sizes(declaration, aim, scale, spec, call);
+  if (declaration.layout == Layout::bsd) call.q_heads = call.k_heads = 1;
+  if (call.k_heads == 0) call.k_heads = draw_divisor(call.q_heads);
+  if (!declaration.takes_k()) call.k_heads = 0;
 
   // A row of consecutive positions must fit between the lowest and the highest.
   if (declaration.cache || declaration.position_form == PositionForm::offsets) {
@@ -151,7 +202,7 @@ void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, con
         highest_position(declaration, spec) - (declaration.cache ? 0 : declaration.min_position);
     if (call.sent_tokens() <= room + 1) return;
     const Index tokens = std::min(call.tokens, room + 1);
-    if (scale != Scale::ordinary) call.batch *= (call.tokens + tokens - 1) / tokens;
+    if (scale >= Scale::big) call.batch *= (call.tokens + tokens - 1) / tokens;
     call.tokens = tokens;
     call.token_step = 1;
   }

@@ -36,6 +36,12 @@ std::vector<Axis> draw_broadcast(Strides strides) {
 
 }  // namespace
 
+void draw_in_place(const Declaration& declaration, Storage& storage) {
+  const bool has_own_outputs = storage.outputs != Storage{}.outputs || !storage.broadcast.empty();
+  if (declaration.in_place == InPlace::may && !has_own_outputs && percent(40))
+    storage.in_place = true;
+}
+
 Storage draw_storage(const Declaration& declaration, bool with_views) {
   Storage storage;
   storage.guard = percent(60) ? Guard::end : Guard::start;
@@ -44,7 +50,7 @@ Storage draw_storage(const Declaration& declaration, bool with_views) {
 
   const Strides strides = declaration.strides;
   const auto tensors = static_cast<std::size_t>(declaration.tensors) + 1;
-  storage.in_place = declaration.in_place == InPlace::may && percent(40);
+  storage.in_place = declaration.in_place == InPlace::may && percent(25);
   const bool has_outputs = !storage.in_place && declaration.in_place != InPlace::always;
   for (std::size_t i = 0; i < tensors; ++i) {
     if (percent(75)) storage.inputs.at(i) = draw_view(strides);

@@ -13,9 +13,10 @@ TEST(Header, ATensorIsLaidOutAsDlpacks) {
   EXPECT_EQ(offsetof(ropecheck_tensor, shape), offsetof(DLTensor, shape));
   EXPECT_EQ(offsetof(ropecheck_tensor, strides), offsetof(DLTensor, strides));
   EXPECT_EQ(offsetof(ropecheck_tensor, byte_offset), offsetof(DLTensor, byte_offset));
-  EXPECT_EQ(int{ROPECHECK_CODE_INT}, int{kDLInt});
-  EXPECT_EQ(int{ROPECHECK_CODE_FLOAT}, int{kDLFloat});
-  EXPECT_EQ(int{ROPECHECK_CODE_BFLOAT}, int{kDLBfloat});
+  const ropecheck_tensor brain{.dtype = {kDLBfloat, 16, 1}};
+  const ropecheck_tensor half{.dtype = {kDLFloat, 16, 1}};
+  EXPECT_EQ(ropecheck_dtype(&brain), ROPECHECK_BF16);
+  EXPECT_EQ(ropecheck_dtype(&half), ROPECHECK_F16);
 }
 
 /// Compiled plug-ins depend on these. A new field goes at the end.

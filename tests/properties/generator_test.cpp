@@ -35,13 +35,18 @@ TEST(Generator, TheStandardLevelReachesWhereKernelsBreak) {
     positions.insert(call.positions.begin(), call.positions.end());
     head_dims.insert(c.spec.head_dim);
     const bool partial = c.spec.rotary_dim < c.spec.head_dim;
+    if (call.sent_tokens() > 16384) seen.insert("long");
+    if (call.sent_tokens() * call.q_heads * c.spec.head_dim > (1 << 24)) seen.insert("2^24");
+    if (call.shape(c.spec) == Shape{1, 1, 32 + 8, 128} && call.storage.in_place)
+      seen.insert("decode");
     if (call.tokens == 0) seen.insert("empty");
     if (call.tokens > 1000 && call.tokens * call.q_heads > 10000) seen.insert("big");
     if (!std::ranges::is_sorted(call.positions) && call.batch == 1) seen.insert("unsorted");
     if (partial && call.storage.in_place && call.inverse && call.k_heads != call.q_heads)
       seen.insert("combination");
   }
-  EXPECT_EQ(seen, (std::set<std::string>{"empty", "big", "unsorted", "combination"}));
+  EXPECT_EQ(seen, (std::set<std::string>{"long", "2^24", "decode", "empty", "big", "unsorted",
+                                         "combination"}));
   for (const int bits : {8, 11, 16, 24}) {
     for (const Index step : {-1, 0, 1})
       EXPECT_TRUE(positions.contains((Index{1} << bits) + step)) << bits;
@@ -79,13 +84,16 @@ TEST(Generator, EveryCombinationOfDeclarationsGetsCasesAtEveryScale) {
     }
     ++declarations;
     for (const Property* property : all_properties()) {
-      for (const Scale scale : {Scale::ordinary, Scale::ordinary, Scale::big}) {
+      for (const Scale scale : {Scale::ordinary, Scale::ordinary, Scale::prefill, Scale::big}) {
         ASSERT_NO_THROW(generate_case(d, *property, ++bits, 0, scale))
             << draw << " " << property->name;
       }
     }
     ASSERT_NO_THROW(generate_case(d, find_property("history"), bits, 0, Scale::long_sequence))
         << draw;
+    for (const char* name : {"history", "kv-cache-offset"}) {
+      ASSERT_NO_THROW(generate_case(d, find_property(name), bits, 0, Scale::generation)) << draw;
+    }
     ASSERT_NO_THROW(generate_case(d, find_property("reference"), bits, 0, Scale::huge)) << draw;
   }
   EXPECT_GT(declarations, 150);

@@ -1,0 +1,27 @@
+"""Liger-Kernel's Triton kernel, under Triton's CPU interpreter"""
+
+import os
+
+os.environ["TRITON_INTERPRET"] = "1"
+
+from liger_kernel.ops.rope import LigerRopeFunction
+from torch import Tensor
+
+import ropecheck
+
+
+# The interpreter itself is wrong in bf16.
+@ropecheck.target(
+    framework="torch",
+    pairing="half",
+    dtypes=["f32", "f16"],
+    partial=True,
+    layout="bhsd",
+    table_layout="doubled",
+    in_place="may",
+    backward="autograd",
+)
+def rope(q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+    if q.shape[0] * q.shape[2] > 4:
+        raise ropecheck.Unsupported("more than 4 tokens: the interpreter is too slow")
+    return LigerRopeFunction.apply(q, k, cos, sin)

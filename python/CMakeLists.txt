@@ -1,0 +1,36 @@
+# The package needs no Python to build. It is assembled in build/python/, and installed for a wheel.
+add_library(ropecheck_native MODULE native.cpp)
+target_link_libraries(ropecheck_native PRIVATE ropecheck_harness)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/ropecheck)
+set_target_properties(ropecheck_native PROPERTIES
+  PREFIX "" OUTPUT_NAME native LIBRARY_OUTPUT_DIRECTORY ${package}/engine)
+
+file(GLOB modules CONFIGURE_DEPENDS ropecheck/*.py ropecheck/py.typed)
+file(GLOB adapters CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/impl/adapters/*.py)
+
+if(SKBUILD)
+  target_compile_definitions(ropecheck PRIVATE ROPECHECK_PYTHON_PACKAGE="..")
+  # The wheel carries the libraries that a machine without the build's packages would lack.
+  set_target_properties(ropecheck ropecheck_native PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ropecheck ropecheck_native RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
+  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine
+    PRE_INCLUDE_REGEXES fmt hwy pugixml PRE_EXCLUDE_REGEXES .)
+  install(FILES ${adapters} DESTINATION ropecheck/adapters)
+  install(FILES ${PROJECT_SOURCE_DIR}/impl/ropecheck.h DESTINATION ropecheck/include)
+  return()
+endif()
+
+target_compile_definitions(ropecheck PRIVATE ROPECHECK_PYTHON_PACKAGE="python/ropecheck")
+add_dependencies(ropecheck ropecheck_native)
+
+function(link_into folder)
+  file(MAKE_DIRECTORY ${folder})
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    file(CREATE_LINK ${file} ${folder}/${name} SYMBOLIC)
+  endforeach()
+endfunction()
+file(REMOVE_RECURSE ${package}/adapters)
+link_into(${package} ${modules})
+link_into(${package}/adapters ${adapters})
+link_into(${package}/engine ${PROJECT_BINARY_DIR}/ropecheck)

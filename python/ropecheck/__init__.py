@@ -1,0 +1,20 @@
+"""Checks RoPE kernels against an exact reference, with derived error bounds."""
+
+from ._errors import CouldNotJudge, Unsupported, UnverifiedWarning, UsageError
+from ._gate import check, replay
+from ._spec import Spec
+from ._target import target
+from ._values import assert_close, reference
+
+__all__ = [
+    "CouldNotJudge",
+    "Spec",
+    "Unsupported",
+    "UnverifiedWarning",
+    "UsageError",
+    "assert_close",
+    "check",
+    "reference",
+    "replay",
+    "target",
+]

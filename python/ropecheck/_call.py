@@ -1,0 +1,122 @@
+"""One call from the engine: its tensors as a kernel's arguments, and the results put back."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._frameworks import DTYPES, Array, NumPy, strided
+from ._memory import SharedMemory
+from ._spec import Spec
+from ._target import Kernel
+
+# Parameters whose tensor the engine knows by another name.
+_ROLES = {"x": "q", "offset": "offsets", "cos_table": "cos", "sin_table": "sin", "angle_table": "angles"}
+# A region starts on such a boundary, so that a copy on a device is aligned as the original is.
+_ALIGNMENT = 256
+
+
+class Malformed(Exception):
+    """The kernel returned something other than what was asked for."""
+
+
+class Call:
+    def __init__(self, kernel: Kernel, framework: NumPy, memory: SharedMemory, spec: Spec, frame: dict[str, Any]) -> None:
+        self._kernel = kernel
+        self._framework = framework
+        self._memory = memory
+        self._spec = spec
+        self._frame = frame
+        self._regions: dict[str, tuple[Array, int]] = {}
+        self._sent: dict[str, Any] = {}
+        self._names = kernel.parameters[frame["operation"]]
+        self._inputs = [name for name in "xqkv" if name in self._names]
+        self._outputs = [f"{_ROLES.get(name, name)}_out" for name in self._inputs]
+        self._arguments = {name: self._argument(name) for name in self._names}
+
+    def run(self, function: Callable[..., Any]) -> list[Array]:
+        """Whatever this raises is the kernel's doing, as frameworks may compute lazily."""
+        if self._frame["inverse"] and self._kernel.declaration.get("autograd"):
+            results = self._backward(function)
+        else:
+            results = self._tensors_in(function(**self._arguments))
+        for slot, flat in self._sent.items():
+            self._framework.bring_back(flat, self._regions[slot][0])
+        return [self._framework.to_numpy(result) for result in results]
+
+    def deliver(self, results: Sequence[Array]) -> None:
+        """Raises Malformed for a result that does not fit its output."""
+        for role, result in zip(self._outputs, results, strict=False):
+            output = self._host(role)
+            if (result.shape, result.dtype) != (output.shape, output.dtype):
+                raise Malformed(
+                    f"the result for {role[0]} is {result.dtype}{list(result.shape)}, "
+                    f"expected {output.dtype}{list(output.shape)}"
+                )
+            if not self._kernel.works_in_place or self._frame["inverse"]:
+                np.copyto(output, result)
+            elif output.tobytes() != result.tobytes():
+                raise Malformed(f'in_place="always" is declared, but the result for {role[0]} is not left in {role[0]}')
+        if len(results) == 2 and len(self._outputs) == 3:
+            np.copyto(self._host("v_out"), self._host("v"))
+
+    def _tensors_in(self, returned: Any) -> Sequence[Any]:
+        wrote_its_outputs = "out" in self._names or (returned is None and self._kernel.works_in_place)
+        if wrote_its_outputs or not self._outputs:
+            return ()
+        results = returned if isinstance(returned, tuple | list) else (returned,)
+        # V need not be returned, except by a cache.
+        fewest = len(self._outputs) if self._frame["operation"] == "append" else min(len(self._outputs), 2)
+        tensors = all(isinstance(result, self._framework.tensor_type) for result in results)
+        if not tensors or not fewest <= len(results) <= len(self._outputs):
+            kinds = ", ".join(type(result).__name__ for result in results)
+            wanted = f"a {self._kernel.framework} tensor for each of {', '.join(self._inputs)}"
+            raise Malformed(f"the kernel returned ({kinds}), expected {wanted}")
+        return results
+
+    def _backward(self, function: Callable[..., Any]) -> Sequence[Any]:
+        rotated = self._inputs[:2]
+
+        def forward(*tensors: Any) -> tuple[Any, ...]:
+            returned = function(**(self._arguments | dict(zip(rotated, tensors, strict=True))))
+            return tuple(self._tensors_in(returned)[:2]) or tensors
+
+        return self._framework.gradients(forward, [self._arguments[name] for name in rotated])
+
+    def _argument(self, name: str) -> Any:
+        if name == "spec":
+            return self._spec
+        if name == "gain":
+            return self._spec.gain
+        if name in ("seq_len", "inverse", "keep", "count"):
+            return self._frame.get(name, 0)
+        if name == "out":
+            outputs = tuple(self._tensor(role) for role in self._outputs)
+            return outputs if len(outputs) > 1 else outputs[0]
+        if name == "frequencies" and self._kernel.f32_frequencies:
+            narrow = self._host(name).astype(np.float32)
+            return self._framework.view(self._framework.send(narrow), narrow.shape, [1], 0)
+        return self._tensor(_ROLES.get(name, name))
+
+    def _locate(self, role: str) -> tuple[str, Array, tuple[list[int], list[int], int]]:
+        """The slot that a tensor is in, that slot's whole region, and the tensor's place in it."""
+        buffer = self._frame["tensors"][role]
+        slot = buffer["start"]["slot"]
+        if slot not in self._regions:
+            begin, end = self._frame["regions"][slot]
+            begin -= begin % _ALIGNMENT
+            dtype = DTYPES[buffer["element"]]
+            self._regions[slot] = self._memory.lend(self._frame["slot_bytes"], slot, begin, end, dtype), begin
+        region, begin = self._regions[slot]
+        offset = (buffer["start"]["offset"] - begin) // region.itemsize
+        return slot, region, (buffer["shape"], buffer["strides"], offset)
+
+    def _host(self, role: str) -> Array:
+        _, region, place = self._locate(role)
+        return strided(region, *place)
+
+    def _tensor(self, role: str) -> Any:
+        slot, region, place = self._locate(role)
+        if slot not in self._sent:
+            self._sent[slot] = self._framework.send(region)
+        return self._framework.view(self._sent[slot], *place)

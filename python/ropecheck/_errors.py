@@ -1,0 +1,21 @@
+from collections.abc import Iterable
+
+
+class Unsupported(Exception):
+    """Raised by a kernel to decline a valid call. Declined cases are counted and named."""
+
+
+class UsageError(ValueError):
+    """A declaration, signature or argument cannot be used."""
+
+
+class CouldNotJudge(RuntimeError):
+    """Neither a pass nor a finding: what the command reports with exit status 2."""
+
+
+class UnverifiedWarning(UserWarning):
+    """Part of a comparison was at positions that the bound cannot tell apart."""
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> UsageError:
+    return UsageError(f"unknown {what} {name!r}; choose from {', '.join(valid)}")

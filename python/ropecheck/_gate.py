@@ -1,0 +1,140 @@
+"""`check` and `replay`, with the calling process as the engine's worker."""
+
+import contextlib
+import json as jsonlib
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _engine
+from ._errors import CouldNotJudge
+from ._memory import SharedMemory
+from ._server import Channel, Server
+from ._target import kernel_of
+
+Target = Callable[..., Any] | str
+File = str | os.PathLike[str]
+
+
+def check(
+    target: Target,
+    *,
+    level: str | None = None,
+    precision: str | None = None,
+    only: str | Sequence[str] = (),
+    require: str | Sequence[str] = (),
+    seed: int | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    json: File | None = None,
+    junit: File | None = None,
+    findings: File | None = None,
+) -> dict[str, Any]:
+    """Runs the gate, with the options of `ropecheck check`, and returns its JSON result.
+
+    Raises AssertionError with the report if there are findings, and CouldNotJudge if there is no
+    verdict. A decorated function or class runs in this process, so closures and debuggers work, and
+    `jobs` and `timeout` have no effect. A name, such as "mine.py:rope", runs in worker processes.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line.
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "result.json")
+        options = _flags(
+            level=level, precision=precision, only=only, require=require, seed=seed, jobs=jobs,
+            timeout=timeout, json=result, junit=junit, findings=findings,
+        )  # fmt: skip
+        try:
+            _run(["check", *options, "--"], target)
+        finally:
+            if json is not None and result.exists():
+                _copy_result(result.read_text("utf-8"), json)
+        parsed: dict[str, Any] = jsonlib.loads(result.read_bytes())
+        return parsed
+
+
+def replay(case: File, target: Target, *, precision: str | None = None) -> None:
+    """Runs one saved case, and raises as `check` does."""
+    __tracebackhide__ = True
+    _run(["replay", *_flags(precision=precision), "--", os.fspath(case)], target)
+
+
+def _flags(**options: Any) -> list[str]:
+    return [
+        f"--{name}={value}"
+        for name, given in options.items()
+        for value in (given if isinstance(given, list | tuple | set) else [given])
+        if value is not None
+    ]
+
+
+def _copy_result(text: str, destination: File) -> None:
+    if destination == "-":
+        print(text, end="")
+    else:
+        Path(destination).parent.mkdir(parents=True, exist_ok=True)
+        Path(destination).write_text(text, "utf-8")
+
+
+def _address_of(code: Any) -> str | None:
+    """How the command would name the target, if it can."""
+    module = sys.modules.get(getattr(code, "__module__", ""))
+    name = getattr(code, "__name__", "")
+    file = getattr(module, "__file__", None)
+    return f"{os.path.relpath(file)}:{name}" if file and getattr(module, name, None) is code else None
+
+
+def _run(arguments: list[str], target: Target) -> None:
+    __tracebackhide__ = True
+    address = target if isinstance(target, str) else _address_of(target)
+    name = address or re.sub(r"\W", "", getattr(target, "__name__", "kernel"))
+    with tempfile.TemporaryFile() as output:
+        command = [_engine.COMMAND, *arguments, name]
+        streams: dict[str, Any] = {"stdout": output, "stderr": output, "env": _engine.environment()}
+        if isinstance(target, str):
+            status = subprocess.run(command, check=False, **streams).returncode
+        else:
+            status = _serve(command, target, streams)
+        output.seek(0)
+        text = output.read().decode(errors="replace").rstrip()
+    if address is None:
+        text = re.sub(
+            rf"(?m)^  replay: ropecheck replay (.*) {name}$",
+            lambda line: f"  replay: ropecheck.replay({shlex.split(line[1])[0]!r}, {name})",
+            text,
+        )
+    if status == 1:
+        raise AssertionError(text)
+    if status != 0:
+        raise CouldNotJudge(text or f"the engine ended with status {status}")
+    print(text, file=sys.stderr)
+
+
+def _serve(command: list[str], target: Callable[..., Any], streams: dict[str, Any]) -> int:
+    kernel = kernel_of(target)
+    with contextlib.ExitStack() as stack:
+        arena, stderr = os.memfd_create("ropecheck"), os.dup(2)
+        stack.callback(os.close, arena)
+        stack.callback(os.close, stderr)
+        server = Server(kernel, SharedMemory(arena, watched=False))
+        ours, theirs = (stack.enter_context(end) for end in socket.socketpair())
+        channel = Channel(ours)
+        channel.send({"declaration": kernel.declaration})
+
+        shared = (theirs.fileno(), arena, stderr)
+        attached = [*command[:2], "--attach", *map(str, shared), *command[2:]]
+        # In a session of its own, it survives both a debugger's Ctrl-C and the death of this
+        # process, after which it saves the case in flight.
+        engine = stack.enter_context(subprocess.Popen(attached, pass_fds=shared, start_new_session=True, **streams))
+        stack.callback(engine.kill)
+        theirs.close()
+        with contextlib.suppress(ConnectionError):  # The engine's own output says why it left.
+            for request in channel:
+                channel.send(server.answer(request))
+        return engine.wait()

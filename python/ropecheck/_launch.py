@@ -1,0 +1,26 @@
+"""The script that the engine runs. It loads the package beside it, installed or not."""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+
+def launch(address: str) -> None:
+    # Several workers share the cores, so idle threads must not spin.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    if not getattr(sys.flags, "safe_path", False):
+        del sys.path[0]
+    found = importlib.util.spec_from_file_location("ropecheck", os.path.join(os.path.dirname(__file__), "__init__.py"))
+    assert found is not None and found.loader is not None
+    package = sys.modules["ropecheck"] = importlib.util.module_from_spec(found)
+    found.loader.exec_module(package)
+    worker = importlib.import_module("ropecheck._worker")
+    # Only now, so that the user's files cannot stand in for what the package imports.
+    sys.path.insert(0, os.getcwd())
+    worker.main(address)
+
+
+if __name__ == "__main__":
+    launch(sys.argv[1])

@@ -1,0 +1,62 @@
+"""The memory that a worker shares with the engine, as NumPy arrays."""
+
+import ctypes
+import weakref
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._frameworks import Array
+
+# A kernel that keeps its inputs from more calls than this sees the later ones change.
+_MOST_RETIRED = 256
+
+
+class _Mapping:
+    """Stays mapped for as long as any array refers to it."""
+
+    def __init__(self, fd: int, slot_bytes: int, watched: bool) -> None:
+        self.slot_bytes = slot_bytes
+        self.handle = ctypes.c_void_p()
+        _native.open_arena(fd, slot_bytes, watched, self.handle)
+        weakref.finalize(self, _native.close_arena, self.handle).atexit = False
+
+
+class _Loan:
+    """The base of every array on one region during one call, so it dies with the last of them."""
+
+    def __init__(self, mapping: _Mapping, slot: str, begin: int, end: int) -> None:
+        self.mapping = mapping
+        self.place = (slot.encode(), begin, end)
+        address = _native.slot(mapping.handle, self.place[0]) + begin
+        self.__array_interface__ = {"data": (address, False), "shape": (end - begin,), "typestr": "|u1"}
+
+
+class SharedMemory:
+    def __init__(self, fd: int, watched: bool) -> None:
+        """If `watched`, touching a guard page is reported to the engine and ends the process."""
+        self._fd = fd
+        self._watched = watched
+        self._mapping: _Mapping | None = None
+        self._loans: list[weakref.ref[_Loan]] = []
+        self._retired: weakref.WeakSet[_Mapping] = weakref.WeakSet()
+
+    def lend(self, slot_bytes: int, slot: str, begin: int, end: int, dtype: "np.dtype[Any]") -> Array:
+        if self._mapping is None or self._mapping.slot_bytes != slot_bytes:
+            self._mapping = _Mapping(self._fd, slot_bytes, self._watched)
+        loan = _Loan(self._mapping, slot, begin, end)
+        self._loans.append(weakref.ref(loan))
+        return np.asarray(loan).view(dtype)
+
+    def settle(self) -> None:
+        """After a call: a tensor that the kernel has kept, as a cache may, gets memory of its own."""
+        kept = [loan for reference in self._loans if (loan := reference()) is not None]
+        self._loans.clear()
+        if not kept or len(self._retired) >= _MOST_RETIRED:
+            return
+        for loan in kept:
+            _native.make_private(loan.mapping.handle, *loan.place)
+        retired = kept[0].mapping
+        self._retired.add(retired)
+        self._mapping = _Mapping(self._fd, retired.slot_bytes, self._watched)

@@ -1,0 +1,61 @@
+"""The declarations of python/native.cpp."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from typing import Any
+
+from ._engine import FOLDER
+from ._errors import UsageError
+
+
+class Spec(ctypes.Structure):
+    _fields_ = (("head_dim", c_int), ("rotary_dim", c_int), ("base", c_double), ("pairing", c_char_p))
+
+
+class Call(ctypes.Structure):
+    _fields_ = (
+        ("spec", Spec),
+        ("dtype", c_char_p),
+        ("batch", c_int64),
+        ("tokens", c_int64),
+        ("heads", c_int64),
+        ("positions", c_void_p),
+        ("x", c_void_p),
+        ("y", c_void_p),
+    )
+
+
+class Verdict(ctypes.Structure):
+    _fields_ = (("violation", c_char_p), ("verified_elements", c_int64), ("unresolved_tokens", c_int64))
+
+
+_library = ctypes.CDLL(str(FOLDER / "native.so"))
+
+
+def _function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    function = _library[f"ropecheck_{name}"]
+    function.restype, function.argtypes = result, parameters
+    return function
+
+
+def _fallible(name: str, error: type[Exception], *parameters: Any) -> Callable[..., None]:
+    function = _function(name, c_char_p, *parameters)
+
+    def call(*arguments: Any) -> None:
+        if (message := function(*arguments)) is not None:
+            raise error(message.decode())
+
+    return call
+
+
+validate = _fallible("validate", UsageError, POINTER(Spec))
+frequencies = _fallible("frequencies", UsageError, POINTER(Spec), c_void_p)
+has_f32_angles = _fallible("has_f32_angles", UsageError, c_char_p, POINTER(c_bool))
+rotate = _fallible("rotate", UsageError, POINTER(Call))
+judge = _fallible("judge", UsageError, POINTER(Call), c_char_p, POINTER(Verdict))
+prepare_worker = _function("prepare_worker", None)
+open_arena = _fallible("open_arena", OSError, c_int, c_int64, c_bool, POINTER(c_void_p))
+close_arena = _function("close_arena", None, c_void_p)
+slot = _function("slot", c_void_p, c_void_p, c_char_p)
+make_private = _fallible("make_private", OSError, c_void_p, c_char_p, c_int64, c_int64)

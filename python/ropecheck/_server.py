@@ -1,0 +1,108 @@
+"""Answers the engine's requests for one kernel. properties/harness/protocol.hpp has the protocol."""
+
+import bdb
+import json
+import operator
+import os
+import socket
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+from ._call import Call, Malformed
+from ._errors import Unsupported
+from ._frameworks import FRAMEWORKS
+from ._memory import SharedMemory
+from ._spec import Spec, unchecked_spec
+from ._target import Kernel
+
+Message = dict[str, Any]
+OK: Message = {"answer": "ok"}
+
+_PACKAGE = os.path.dirname(__file__)
+_MOST_FRAMES = 12
+_LONGEST_TEXT = 8000
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+
+    def send(self, message: Message) -> None:
+        text = json.dumps(message, ensure_ascii=False, default=_plain)
+        self._connection.sendall(text.encode(errors="replace") + b"\n")
+
+    def __iter__(self) -> Iterator[Message]:
+        with self._connection.makefile("rb") as lines:
+            yield from map(json.loads, lines)
+
+
+def _plain(value: Any) -> int | str:
+    """A declared value that JSON has no form for. The engine's error then names it."""
+    return operator.index(value) if hasattr(type(value), "__index__") else str(value)
+
+
+def users_traceback(error: BaseException) -> str:
+    """Without the frames of this package, which only made the call."""
+    report = traceback.TracebackException.from_exception(error)
+    frames = [frame for frame in report.stack if os.path.dirname(frame.filename) != _PACKAGE]
+    # The first frame is the user's own; the last are where it went wrong.
+    report.stack[:] = frames[:1] + frames[1:][-_MOST_FRAMES:]
+    return "".join(report.format()).rstrip()[-_LONGEST_TEXT:]
+
+
+class Server:
+    def __init__(self, kernel: Kernel, memory: SharedMemory) -> None:
+        self.framework = FRAMEWORKS[kernel.framework](kernel.declaration)
+        self._kernel = kernel
+        self._memory = memory
+        self._spec: Spec
+        self._instance: Any = None
+
+    def answer(self, request: Message) -> Message:
+        try:
+            if "create" in request:
+                return self._create(request["create"])
+            if "call" in request:
+                reply = self._call(request["call"])
+                self._memory.settle()
+                return reply
+            self._instance = None
+            return OK
+        except bdb.BdbQuit:
+            raise
+        except Exception as error:  # The kernel's own do not get here.
+            return {"answer": "internal", "message": f"{type(error).__name__}: {error}"}
+
+    def _create(self, fields: Message) -> Message:
+        self._spec = unchecked_spec(**fields, max_position_embeddings=self._kernel.context_length)
+        self._instance = self._kernel.code
+        if "create" in self._kernel.parameters:
+            try:
+                self._instance = self._kernel.code(**dict.fromkeys(self._kernel.parameters["create"], self._spec))
+            except BaseException as error:
+                return _reply_to(error)
+        return OK
+
+    def _call(self, frame: Message) -> Message:
+        call = Call(self._kernel, self.framework, self._memory, self._spec, frame)
+        operation = frame["operation"]
+        try:
+            results = call.run(self._instance if operation == "rotate" else getattr(self._instance, operation))
+        except BaseException as error:
+            return _reply_to(error)
+        try:
+            call.deliver(results)
+        except Malformed as error:
+            return _reply_to(error)
+        return OK
+
+
+def _reply_to(error: BaseException) -> Message:
+    if isinstance(error, KeyboardInterrupt | bdb.BdbQuit):
+        raise error
+    if isinstance(error, Unsupported):
+        return {"answer": "declined", "message": str(error)}
+    if isinstance(error, Malformed):
+        return {"answer": "malformed", "message": str(error)}
+    return {"answer": "error", "exception": type(error).__name__, "output": users_traceback(error)}

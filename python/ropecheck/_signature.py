@@ -1,0 +1,68 @@
+"""What a kernel's parameter names say about how to call it."""
+
+import difflib
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any
+
+from ._errors import UsageError, unknown
+
+# Each parameter that brings angles, and the form that the engine knows it by.
+ANGLE_FORMS = {
+    "frequencies": "frequencies",
+    "frequencies_low": "frequencies",
+    "cos": "cos_sin",
+    "sin": "cos_sin",
+    "cos_table": "table",
+    "sin_table": "table",
+    "table": "table",
+    "angle_table": "angle_table",
+}
+SHARED = ("spec", "gain", "seq_len", *ANGLE_FORMS)
+PARAMETERS = {
+    "rotate": ("x", "q", "k", "v", "positions", "offset", "cu_seqlens", "inverse", "out", *SHARED),
+    "append": ("q", "k", "v", "cu_seqlens", *SHARED),
+    "truncate": ("keep", *SHARED),
+    "shift": ("keep", "count", *SHARED),
+    "create": ("spec",),
+}
+
+
+def requested(function: Callable[..., Any], operation: str, skip: int = 0) -> tuple[str, ...]:
+    """The parameters to fill, after the first `skip`. Others must have defaults."""
+    valid = PARAMETERS[operation]
+    names = []
+    for parameter in list(inspect.signature(function).parameters.values())[skip:]:
+        name = parameter.name
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        if parameter.kind is parameter.POSITIONAL_ONLY:
+            raise UsageError(f"parameter {name!r} is positional-only, and inputs go by name")
+        if name in valid:
+            names.append(name)
+        elif parameter.default is parameter.empty or difflib.get_close_matches(name, valid, 1, 0.85):
+            raise unknown("parameter", name, valid)
+    return tuple(names)
+
+
+def tensors_of(names: Collection[str]) -> str:
+    tensors = "".join(name for name in "xqkv" if name in names)
+    if tensors not in ("x", "q", "qk", "qkv"):
+        raise UsageError("the function must take x, or q and k, or q, k and v")
+    return tensors.replace("x", "q")
+
+
+def angle_form_of(names: Collection[str]) -> str:
+    forms = {ANGLE_FORMS[name] for name in names if name in ANGLE_FORMS}
+    if len(forms) > 1:
+        given = ", ".join(sorted(name for name in names if name in ANGLE_FORMS))
+        raise UsageError(f"the function takes its angles in more than one form: {given}")
+    return forms.pop() if forms else "spec"
+
+
+def position_form_of(names: Collection[str], angles: str) -> str:
+    if "positions" in names and "offset" in names:
+        raise UsageError("the function takes both positions and offset; it must take one")
+    if "positions" not in names and "offset" not in names and angles != "cos_sin":
+        raise UsageError("the function must take positions or offset, or else cos and sin")
+    return "offsets" if "offset" in names else "ids"

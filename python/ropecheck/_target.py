@@ -1,0 +1,197 @@
+"""The decorator, and the declaration that it makes for the engine."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast
+
+from . import _native, _signature
+from ._errors import UsageError, unknown
+from ._frameworks import FRAMEWORKS
+from ._spec import Spec
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+
+class Declarations(TypedDict, total=False):
+    framework: str
+    pairing: str | Sequence[str]
+    dtypes: str | Sequence[str]
+    precision: str
+    schedules: str | Sequence[str]
+    partial: bool
+    head_dims: Sequence[int]
+    spec: Spec
+    min_position: int
+    max_position: int
+    positions: str
+    layout: str
+    strides: str
+    alignment: int
+    in_place: str
+    table_dtype: str
+    table_layout: str
+    validates: bool
+    device: str
+    backward: str
+    compiles: bool
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A decorated function or class, with all that is needed to call it."""
+
+    code: Callable[..., Any]
+    parameters: dict[str, tuple[str, ...]]  # For each operation that it has.
+    declaration: dict[str, Any]  # As the engine reads it, which also checks the values.
+    framework: str
+    context_length: int
+    f32_frequencies: bool
+    works_in_place: bool  # Its result is what it leaves in its inputs.
+
+
+def target(*misplaced: object, **declarations: Unpack[Declarations]) -> Callable[[Decorated], Decorated]:
+    """Declares what a RoPE function or class supports; `pairing` is required.
+
+    The function asks for its inputs by parameter name, and stays callable. docs/python.md lists
+    the names and the declarations.
+    """
+    for name in declarations:
+        if name not in Declarations.__annotations__:
+            raise unknown("declaration", name, Declarations.__annotations__)
+    if misplaced or not {"pairing", "spec"} & declarations.keys():
+        raise UsageError('declare the pairing: @ropecheck.target(pairing="half") or "interleaved"')
+
+    def decorate(code: Decorated) -> Decorated:
+        kernel = _describe(code, dict(declarations))
+        marked: Any = code
+        if not inspect.isclass(code):
+            # A wrapper, so that one function can be declared in several ways.
+            marked = functools.wraps(code, updated=())(lambda *args, **kwargs: code(*args, **kwargs))
+        marked.__ropecheck__ = kernel
+        return cast(Decorated, marked)
+
+    return decorate
+
+
+def kernel_of(code: object) -> Kernel:
+    kernel = getattr(code, "__ropecheck__", None)
+    if not isinstance(kernel, Kernel):
+        raise UsageError(f"{getattr(code, '__name__', code)} is not decorated with @ropecheck.target")
+    # A subclass inherits the declaration, but must be the one that is run.
+    if inspect.isclass(code) and kernel.code is not code:
+        return replace(kernel, code=code, parameters=_parameters_of(code))
+    return kernel
+
+
+def _parameters_of(code: Any) -> dict[str, tuple[str, ...]]:
+    if not inspect.isclass(code):
+        is_module = not inspect.isroutine(code) and hasattr(code, "forward")
+        return {"rotate": _signature.requested(code.forward if is_module else code, "rotate")}
+    parameters = {"create": _signature.requested(code.__init__, "create", skip=1)}
+    if hasattr(code, "append"):
+        methods = {name: getattr(code, name, None) for name in ("append", "truncate", "shift")}
+    else:
+        # A torch module's __call__ passes everything on to forward.
+        methods = {"rotate": getattr(code, "forward", None) or inspect.getattr_static(code, "__call__", None)}
+        if not inspect.isfunction(methods["rotate"]):
+            raise UsageError(f"class {code.__name__} needs __call__, forward or append")
+    for operation, method in methods.items():
+        if method is not None:
+            parameters[operation] = _signature.requested(method, operation, skip=1)
+    return parameters
+
+
+def _compiles(code: Any, framework: str) -> bool:
+    """Whether the code is plainly jitted, or stands in a module with a Triton kernel."""
+    if framework == "jax" or hasattr(code, "_torchdynamo_orig_callable"):
+        return True
+    neighbours = getattr(inspect.unwrap(code), "__globals__", {}).values()
+    return any(type(value).__name__ in ("JITFunction", "Autotuner") for value in neighbours)
+
+
+def _take_choice(options: dict[str, Any], name: str, valid: Sequence[str]) -> str:
+    value: str = options.pop(name, valid[0])
+    if value not in valid:
+        raise unknown(name, value, valid)
+    return value
+
+
+def _from_signature(parameters: dict[str, tuple[str, ...]], options: dict[str, Any]) -> dict[str, Any]:
+    cache = "append" in parameters
+    names = parameters["append" if cache else "rotate"]
+    everywhere = {name for each in parameters.values() for name in each}
+    angles = _signature.angle_form_of(everywhere)
+    if angles == "spec" and "spec" not in everywhere and "spec" not in options:
+        raise UsageError("the function must take spec, frequencies or a table, or be declared with spec=")
+    if "cu_seqlens" in names and options.get("layout") != "thd":
+        raise UsageError('cu_seqlens needs layout="thd"')
+    if "table" in everywhere and options.setdefault("table_layout", "concat") != "concat":
+        raise UsageError('`table` holds cos then sin, so its table_layout is "concat"')
+    return {
+        "tensors": _signature.tensors_of(names),
+        "angles": angles,
+        "position_form": "ids" if cache else _signature.position_form_of(names, angles),
+        "inverse": "inverse" in names or "backward" in options,
+        "sees_spec": "spec" in everywhere,
+        "cache": cache,
+        "truncates": "truncate" in parameters,
+        "shifts": "shift" in parameters,
+    }
+
+
+def _take_fixed_spec(options: dict[str, Any]) -> int:
+    """Returns the context length that specs are given."""
+    spec = options.get("spec")
+    if spec is None:
+        return cast(int, options.get("max_position", 131071)) + 1
+    if not isinstance(spec, Spec):
+        raise UsageError("spec= must be a ropecheck.Spec")
+    options["spec"] = {key: getattr(spec, key) for key in ("head_dim", "rotary_dim", "base", "pairing")}
+    options.setdefault("pairing", spec.pairing)
+    options.setdefault("max_position", spec.max_position_embeddings - 1)
+    return spec.max_position_embeddings
+
+
+def _describe(code: Any, options: dict[str, Any]) -> Kernel:
+    parameters = _parameters_of(code)
+    derived = _from_signature(parameters, options)
+    framework = _take_choice(options, "framework", list(FRAMEWORKS))
+    if "backward" in options:
+        _take_choice(options, "backward", ["autograd"])
+        if framework == "numpy" or {"inverse", "out"} & set(parameters.get("rotate", ())):
+            raise UsageError('backward="autograd" needs torch, jax or mlx, and no inverse or out parameter')
+        derived["autograd"] = True
+    if options.get("device") == "cuda" and framework != "torch":
+        raise UsageError('device="cuda" needs framework="torch"')
+    if framework == "jax":
+        derived["index_bits"] = 32  # JAX has no int64 unless it is switched on.
+    options.setdefault("compiles", _compiles(code, framework))
+
+    # Without `out`, a caller cannot choose, so "may" means that the inputs may be overwritten.
+    in_place = options.get("in_place")
+    if in_place == "may" and "out" not in parameters.get("rotate", ()):
+        options["in_place"] = "always"
+    context_length = _take_fixed_spec(options)
+    for name in ("pairing", "dtypes", "schedules", "head_dims"):
+        if name in options:
+            value = options[name]
+            options[name] = [value] if isinstance(value, str | int) else list(value)
+    f32_angles = ctypes.c_bool()
+    _native.has_f32_angles(str(options.get("precision", "framework")).encode(), f32_angles)
+    return Kernel(
+        code=code,
+        parameters=parameters,
+        declaration=options | derived,
+        framework=framework,
+        context_length=context_length,
+        f32_frequencies=f32_angles.value,
+        works_in_place=in_place == "always",
+    )

@@ -1,0 +1,104 @@
+"""A worker process for a Python target.
+
+Importing a framework takes seconds, so it is done once. Fresh state then comes from a fork of the
+loaded process, which also takes the kernel's crashes. Where a fork is unsafe or would throw away
+compiled code, one process serves all cases.
+"""
+
+import contextlib
+import faulthandler
+import gc
+import importlib
+import os
+import socket
+import sys
+import tempfile
+import time
+from typing import IO, NoReturn
+
+from . import _native
+from ._loader import load, one_line
+from ._memory import SharedMemory
+from ._server import OK, Channel, Server
+
+# As in properties/harness/protocol.hpp.
+_SOCKET, _ARENA, _ANSWERED = 3, 4, 97
+_ENGINE_GONE = 98
+# A first call that takes longer has built something that is worth keeping.
+_SLOW_START_SECONDS = 1.0
+
+
+def main(address: str) -> None:
+    _native.prepare_worker()
+    faulthandler.enable(all_threads=False)
+    channel = Channel(socket.socket(fileno=_SOCKET))
+    try:
+        kernel = load(address)
+        server = Server(kernel, SharedMemory(_ARENA, watched=True))
+    except (Exception, SystemExit) as error:
+        channel.send({"error": one_line(error)})
+        return
+    channel.send({"declaration": kernel.declaration, "resident": True})
+    if kernel.declaration["compiles"]:
+        _lift_recompile_limits()
+    while not kernel.declaration["compiles"] and _can_fork():
+        _serve_in_a_child(channel, server)
+    _serve(channel, server, None)
+
+
+def _lift_recompile_limits() -> None:
+    """Past these, torch.compile silently runs the uncompiled code, which is not what is under test."""
+    if (dynamo := sys.modules.get("torch._dynamo")) is not None:
+        dynamo.config.cache_size_limit = dynamo.config.accumulated_cache_size_limit = 1 << 20
+
+
+def _can_fork() -> bool:
+    """A child has none of its parent's threads. BLAS libraries end theirs when they see a fork."""
+    if len(os.listdir("/proc/self/task")) > 1:
+        if (child := os.fork()) == 0:
+            os._exit(0)
+        os.waitpid(child, 0)
+    return len(os.listdir("/proc/self/task")) == 1
+
+
+def _serve_in_a_child(channel: Channel, server: Server) -> None:
+    gc.freeze()  # Or the child's collector would touch, and so copy, every page.
+    with tempfile.TemporaryFile("w+") as imports:
+        if (child := os.fork()) == 0:
+            _native.prepare_worker()
+            _serve(channel, server, imports)
+        status = os.waitpid(child, 0)[1]
+        if os.waitstatus_to_exitcode(status) == _ENGINE_GONE:
+            os._exit(0)
+        if os.waitstatus_to_exitcode(status) != _ANSWERED:
+            channel.send({"answer": "crashed", "wait_status": status})
+        # What the child imported on its first calls, later children need not.
+        imports.seek(0)
+        for name in imports.read().split():
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+
+
+def _serve(channel: Channel, server: Server, imports: IO[str] | None) -> NoReturn:
+    """A child is given `imports`, and ends when it is asked to refresh."""
+    known_modules = set(sys.modules)
+    start_seconds, called = 0.0, False
+    for request in channel:
+        if request.get("refresh"):
+            new_modules = [name for name in sys.modules if name not in known_modules]
+            if imports is None or (start_seconds > _SLOW_START_SECONDS and not new_modules):
+                channel.send({"answer": "declined"})
+                continue
+            print(*new_modules, file=imports, flush=True)
+            channel.send(OK)
+            os._exit(_ANSWERED)
+        began = time.monotonic()
+        reply = server.answer(request)
+        if not called:
+            start_seconds += time.monotonic() - began
+            called = "call" in request and reply is OK
+        if reply["answer"] == "error" and not server.framework.is_usable():
+            print(reply["output"], file=sys.stderr, flush=True)
+            os._exit(1)
+        channel.send(reply)
+    os._exit(_ENGINE_GONE)
