@@ -3,9 +3,11 @@ BUILD ?= build
 PEERS ?= .peers
 JOBS ?= $(shell nproc)
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+TOOLS = $(BUILD)/tools
+PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 
-.PHONY: all packages configure demo test sanitize lint peers bench soak clean help
+.PHONY: all packages configure demo test-engine test test-install sanitize lint peers bench soak clean help
 
 all: configure ## Build build/ropecheck
 	cmake --build $(BUILD) --parallel $(JOBS) --target ropecheck
@@ -22,35 +24,49 @@ demo: all ## Pass our kernel, then catch a planted fault
 	$(BUILD)/ropecheck check fault:row-zero-positions --level quick --only kv-cache-offset \
 	  --findings $(BUILD)/findings; test $$? = 1
 
-test: configure ## Build everything and run the tests
+$(TOOLS)/installed: .ci/tools.txt
+	@.ci/install-packages python
+	python3 -m venv $(TOOLS)
+	$(TOOLS)/bin/pip install -q --disable-pip-version-check -r .ci/tools.txt
+	touch $@
+
+test-engine: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	$(CTEST) --test-dir $(BUILD)
 
-sanitize: ## The same under AddressSanitizer and UndefinedBehaviorSanitizer
-	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DROPECHECK_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
+test: test-engine $(TOOLS)/installed ## Build everything and run the C++ and Python tests
+	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers
 
-lint: configure ## clang-format, clang-tidy and ruff
+test-install: packages ## Build a wheel, install it and use it
+	@.ci/install-packages python
+	tests/install
+
+sanitize: ## The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(MAKE) test-engine BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DROPECHECK_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
+
+lint: configure $(TOOLS)/installed ## clang-format, clang-tidy, ruff and mypy
 	@.ci/install-packages lint
 	clang-format --dry-run --Werror $(SOURCES)
 	run-clang-tidy -p $(BUILD) -j $(JOBS) -quiet >$(BUILD)/tidy.log 2>&1 || \
 	  { grep -A3 'error:' $(BUILD)/tidy.log; false; }
-	test -x $(BUILD)/tools/bin/ruff || \
-	  { python3 -m venv $(BUILD)/tools && $(BUILD)/tools/bin/pip install -q 'ruff==0.15.*'; }
-	$(BUILD)/tools/bin/ruff check .
-	$(BUILD)/tools/bin/ruff format --check .
+	$(TOOLS)/bin/ruff check --no-cache .
+	$(TOOLS)/bin/ruff format --no-cache --check .
+	$(TOOLS)/bin/mypy --cache-dir $(BUILD)/mypy
 
-$(PEERS)/installed: .ci/peers.txt
+$(PEERS)/installed: .ci/peers.txt .ci/peers-pypi.txt
 	.ci/install-peers $(PEERS)
 
 peers: $(PEERS)/installed ## Install third-party kernels into .peers and gate them
 	$(MAKE) configure CMAKE_FLAGS="-DGGML_ROOT=$(abspath $(PEERS))"
 	cmake --build $(BUILD) --parallel $(JOBS)
 	$(CTEST) --test-dir $(BUILD) -R '[Gg]gml'
+	$(PACKAGE) $(PEERS)/bin/python -m pytest -q tests/python/peers
 
-bench: $(PEERS)/installed configure ## Time the judge against NumPy
+bench: $(PEERS)/installed all ## Time the judge against NumPy, and our share of a Python run
 	cmake --build $(BUILD) --parallel $(JOBS) --target judge_bench
 	$(BUILD)/tests/judge_bench
 	$(PEERS)/bin/python tests/bench/judge_numpy.py $(BUILD)/tests/judge_bench
+	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 
 soak: all ## A million cases on the correct kernels, and every fault; about half an hour
 	tests/soak $(BUILD)/ropecheck

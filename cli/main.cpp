@@ -1,4 +1,6 @@
 // Arguments, help, and the one place where errors become exit status 2.
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
@@ -112,7 +114,14 @@ void add_worker(CLI::App& app) {
   worker.callback([target] { serve_target(*target); });
 }
 
+/// Large cases would otherwise spend much of their time faulting the same pages back in.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 int run(int argc, char** argv) {
+  keep_freed_memory();
   CLI::App app("Checks RoPE kernels against an exact reference, with derived error bounds.",
                "ropecheck");
   app.set_version_flag("--version", "ropecheck " ROPECHECK_VERSION);

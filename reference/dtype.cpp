@@ -15,6 +15,30 @@ constexpr double power_of_two(int exponent) {
                                << kDoubleFractionBits);
 }
 
+template <DType kType>
+std::uint16_t encode(double value) {
+  constexpr Format format = format_of(kType);
+  const int fraction_bits = format.digits - 1;
+  const auto infinity = static_cast<std::uint64_t>(2 * format.max_exponent + 1) << fraction_bits;
+  const double magnitude = std::fabs(value);
+
+  std::uint64_t code = 0;
+  if (std::isnan(value)) {
+    code = infinity | std::uint64_t{1} << (fraction_bits - 1);
+  } else if (magnitude < smallest_normal(kType)) {
+    code = static_cast<std::uint64_t>(std::nearbyint(magnitude / smallest_subnormal(kType)));
+  } else {
+    // A carry out of the fraction steps the exponent, up to infinity.
+    const int dropped = kDoubleFractionBits - fraction_bits;
+    const auto bits = std::bit_cast<std::uint64_t>(magnitude);
+    const std::uint64_t under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
+    const std::uint64_t rounded = (bits + under_half + (bits >> dropped & 1U)) >> dropped;
+    const auto rebias = static_cast<std::uint64_t>(kDoubleBias - format.max_exponent);
+    code = std::min(rounded - (rebias << fraction_bits), infinity);
+  }
+  return static_cast<std::uint16_t>(code | (std::signbit(value) ? 0x8000U : 0U));
+}
+
 }  // namespace
 
 double unit_roundoff(DType dtype) { return power_of_two(-format_of(dtype).digits); }
@@ -28,26 +52,7 @@ double smallest_normal(DType dtype) { return power_of_two(1 - format_of(dtype).m
 double smallest_subnormal(DType dtype) { return smallest_normal(dtype) * 2 * unit_roundoff(dtype); }
 
 std::uint16_t encode_16_bit(DType dtype, double value) {
-  const Format format = format_of(dtype);
-  const int fraction_bits = format.digits - 1;
-  const auto infinity = static_cast<std::uint64_t>(2 * format.max_exponent + 1) << fraction_bits;
-  const double magnitude = std::fabs(value);
-
-  std::uint64_t code = 0;
-  if (std::isnan(value)) {
-    code = infinity | std::uint64_t{1} << (fraction_bits - 1);
-  } else if (magnitude < smallest_normal(dtype)) {
-    code = static_cast<std::uint64_t>(std::nearbyint(magnitude / smallest_subnormal(dtype)));
-  } else {
-    // A carry out of the fraction steps the exponent, up to infinity.
-    const int dropped = kDoubleFractionBits - fraction_bits;
-    const auto bits = std::bit_cast<std::uint64_t>(magnitude);
-    const std::uint64_t under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
-    const std::uint64_t rounded = (bits + under_half + (bits >> dropped & 1U)) >> dropped;
-    const auto rebias = static_cast<std::uint64_t>(kDoubleBias - format.max_exponent);
-    code = std::min(rounded - (rebias << fraction_bits), infinity);
-  }
-  return static_cast<std::uint16_t>(code | (std::signbit(value) ? 0x8000U : 0U));
+  return dtype == DType::f16 ? encode<DType::f16>(value) : encode<DType::bf16>(value);
 }
 
 double round_to(DType dtype, double value) {

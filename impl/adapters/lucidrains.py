@@ -1,5 +1,6 @@
 """lucidrains' rotary-embedding-torch"""
 
+import torch
 from rotary_embedding_torch import RotaryEmbedding
 from torch import Tensor
 
@@ -18,7 +19,12 @@ import ropecheck
 )
 class Rope:
     def __init__(self, spec: ropecheck.Spec) -> None:
+        if spec.rotary_dim == 2:
+            raise ropecheck.Unsupported("known fault: the module divides by zero for one plane")
         self.rotary = RotaryEmbedding(spec.rotary_dim, theta=spec.base)
 
     def __call__(self, x: Tensor, offset: Tensor) -> Tensor:
-        return self.rotary.rotate_queries_or_keys(x, offset=int(offset[0]) if len(offset) else 0)
+        start = int(offset[0]) if len(offset) else 0
+        if start + x.shape[2] - 1 > 2 / torch.finfo(x.dtype).eps:
+            raise ropecheck.Unsupported("known fault: positions are rounded to the data's type")
+        return self.rotary.rotate_queries_or_keys(x, offset=start)

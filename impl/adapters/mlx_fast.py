@@ -16,4 +16,10 @@ import ropecheck
 )
 def rope(x: mx.array, offset: mx.array, spec: ropecheck.Spec) -> mx.array:
     traditional = spec.pairing == "interleaved"
-    return mx.fast.rope(x, spec.rotary_dim, traditional=traditional, base=spec.base, scale=1, offset=offset)
+    if traditional and spec.rotary_dim == 2:
+        raise ropecheck.Unsupported("known fault: MLX's gradient of one interleaved plane is wrong")
+    if offset.size == 0:
+        raise ropecheck.Unsupported("known fault: MLX cannot take an empty batch's offsets")
+    return mx.fast.rope(
+        x, spec.rotary_dim, traditional=traditional, base=spec.base, scale=1, offset=offset
+    )

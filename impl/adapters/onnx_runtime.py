@@ -18,7 +18,11 @@ def session(dtype: np.dtype, interleaved: bool, rotary_dim: int) -> onnxruntime.
         for name, type_ in types.items()
     )
     node = helper.make_node(
-        "RotaryEmbedding", list(types)[:-1], ["y"], interleaved=interleaved, rotary_embedding_dim=rotary_dim
+        "RotaryEmbedding",
+        list(types)[:-1],
+        ["y"],
+        interleaved=interleaved,
+        rotary_embedding_dim=rotary_dim,
     )
     graph = helper.make_graph([node], "rope", inputs, [output])
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
@@ -29,8 +33,20 @@ def session(dtype: np.dtype, interleaved: bool, rotary_dim: int) -> onnxruntime.
 
 
 @ropecheck.target(
-    pairing=["half", "interleaved"], dtypes=["f32", "f16"], precision="f32", partial=True, layout="bhsd"
+    pairing=["half", "interleaved"],
+    dtypes=["f32", "f16"],
+    precision="f32",
+    partial=True,
+    layout="bhsd",
 )
-def rope(x: np.ndarray, cos_table: np.ndarray, sin_table: np.ndarray, positions: np.ndarray, spec: ropecheck.Spec) -> Any:
+def rope(
+    x: np.ndarray,
+    cos_table: np.ndarray,
+    sin_table: np.ndarray,
+    positions: np.ndarray,
+    spec: ropecheck.Spec,
+) -> Any:
+    if x.shape[2] > len(cos_table):
+        raise ropecheck.Unsupported("known fault: ONNX Runtime refuses more tokens than table rows")
     model = session(x.dtype, spec.pairing == "interleaved", spec.rotary_dim)
     return model.run(None, {"x": x, "cos": cos_table, "sin": sin_table, "positions": positions})[0]

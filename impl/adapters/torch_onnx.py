@@ -13,7 +13,9 @@ import ropecheck
     partial=True,
     layout="bhsd",
 )
-def rope(x: Tensor, cos_table: Tensor, sin_table: Tensor, positions: Tensor, spec: ropecheck.Spec) -> Tensor:
+def rope(
+    x: Tensor, cos_table: Tensor, sin_table: Tensor, positions: Tensor, spec: ropecheck.Spec
+) -> Tensor:
     return torch.onnx.ops.rotary_embedding(
         x,
         cos_table,

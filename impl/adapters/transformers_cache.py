@@ -17,11 +17,15 @@ import ropecheck
 )
 class Cache:
     def __init__(self, spec: ropecheck.Spec) -> None:
-        config = LlamaConfig(hidden_size=spec.head_dim, num_attention_heads=1, rope_parameters=spec.rope_parameters)
+        config = LlamaConfig(
+            hidden_size=spec.head_dim, num_attention_heads=1, rope_parameters=spec.rope_parameters
+        )
         self.rotary = LlamaRotaryEmbedding(config)
         self.cache = DynamicCache()
 
     def append(self, q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        if q.shape[0] == 0:
+            raise ropecheck.Unsupported("known fault: DynamicCache loses count in an empty batch")
         positions = torch.arange(q.shape[2])[None] + self.cache.get_seq_length()
         q, k = apply_rotary_pos_emb(q, k, *self.rotary(q, positions))
         keys, values = self.cache.update(k, v, layer_idx=0)

@@ -1,8 +1,8 @@
 """transformers' GLM, which is interleaved and partial"""
 
+from torch import Tensor
 from transformers import GlmConfig
 from transformers.models.glm.modeling_glm import GlmRotaryEmbedding, apply_rotary_pos_emb
-from torch import Tensor
 
 import ropecheck
 

@@ -1,8 +1,8 @@
 """transformers' Llama: its rotary module and apply_rotary_pos_emb"""
 
+from torch import Tensor
 from transformers import LlamaConfig
 from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding, apply_rotary_pos_emb
-from torch import Tensor
 
 import ropecheck
 

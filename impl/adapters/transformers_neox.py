@@ -1,8 +1,11 @@
 """transformers' GPT-NeoX, which rotates part of each head"""
 
-from transformers import GPTNeoXConfig
-from transformers.models.gpt_neox.modeling_gpt_neox import GPTNeoXRotaryEmbedding, apply_rotary_pos_emb
 from torch import Tensor
+from transformers import GPTNeoXConfig
+from transformers.models.gpt_neox.modeling_gpt_neox import (
+    GPTNeoXRotaryEmbedding,
+    apply_rotary_pos_emb,
+)
 
 import ropecheck
 

@@ -7,15 +7,28 @@
 namespace ropecheck {
 namespace {
 
+/// Below anything that f32 data or their products can reach, and not a slow subnormal double.
+constexpr double kNegligible = 0x1p-500;
+
+/// Without their signs, floating-point numbers are ordered as their bits are, with NaN last.
+template <class Bits>
+double largest_by_bits(const Tensor& x, Index vector, Index channels) {
+  Bits largest = 0;
+  for (const std::byte* element = x.data(vector); channels-- > 0; element += sizeof(Bits)) {
+    largest = std::max<Bits>(largest, load_as<Bits>(element) & std::numeric_limits<Bits>::max());
+  }
+  std::array<std::byte, sizeof(double)> element{};
+  store_as(element.data(), largest);
+  return load(x.dtype(), element.data());
+}
+
 /// Infinite if the channels hold a NaN or Inf.
 double largest_magnitude(const Tensor& x, Index vector, Index channels) {
-  double largest = 0;
-  for (Index channel = 0; channel < channels; ++channel) {
-    const double magnitude = std::fabs(x.at(vector, channel));
-    if (std::isnan(magnitude)) return std::numeric_limits<double>::infinity();
-    largest = std::max(largest, magnitude);
-  }
-  return largest;
+  auto* largest_of = largest_by_bits<std::int16_t>;
+  if (x.dtype() == DType::f32) largest_of = largest_by_bits<std::int32_t>;
+  if (x.dtype() == DType::f64) largest_of = largest_by_bits<std::int64_t>;
+  const double largest = largest_of(x, vector, channels);
+  return std::isnan(largest) ? std::numeric_limits<double>::infinity() : largest;
 }
 
 bool may_not_be_finite(const Bounds& bounds, const Tensor& x, Index vector) {
@@ -25,6 +38,7 @@ bool may_not_be_finite(const Bounds& bounds, const Tensor& x, Index vector) {
 }
 
 void expect_finite(const Tensor& y, Index vector, Index channels, Index position) {
+  if (std::isfinite(largest_magnitude(y, vector, channels))) return;
   for (Index channel = 0; channel < channels; ++channel) {
     if (std::isfinite(y.at(vector, channel))) continue;
     throw Violation{{FailureKind::nonfinite, "finite inputs give finite results",
@@ -85,17 +99,9 @@ HeadBalls::HeadBalls(const Bounds& bounds, const Estimate& estimate, Index vecto
       noise_(travel_.rotations > 0
                  ? bounds.plane_noise(travel_.rotations)
                  : Rounding{unit_roundoff(DType::f64) + 2 * kOracleError<long double>,
-                            smallest_subnormal(DType::f64)}) {}
-
-PlaneBall HeadBalls::operator[](int plane) const {
-  const Plane& channels = bounds_.form().planes[plane];
-  const Pair<long double> value{values_.at(vector_, channels.first),
-                                values_.at(vector_, channels.second)};
-  const long double length = std::sqrt(value.first * value.first + value.second * value.second);
-  const long double longest = (length + noise_.absolute) / std::max(1 - noise_.relative, 0x1p-20);
-  return {value, longest, noise_.relative * longest + noise_.absolute,
-          bounds_.angle_error().from_exact(plane, travel_.distance, travel_.rotations)};
-}
+                            estimate.dtype() == DType::f64 ? smallest_subnormal(DType::f64)
+                                                           : kNegligible}),
+      stretch_(1 / std::max(1.0L - noise_.relative, 0x1p-20L)) {}
 
 Estimate estimate_of(Session& session, const Estimate& x, Tensor y,
                      std::span<const Index> positions) {

@@ -16,12 +16,20 @@ struct Travel {
 };
 
 /// One plane of an estimate: `value` = R(at most `drift`) * truth + (at most `noise`).
+template <class Real>
 struct PlaneBall {
-  Pair<long double> value;
-  long double longest;  ///< The true length is at most this.
-  long double noise;
+  Pair<Real> value;
+  Real length;
+  Real longest;  ///< The true length is at most this.
+  Real noise;
   double drift;
 };
+
+/// Calls `action` with a zero of the type that data of this dtype is compared in.
+template <class Action>
+void in_wider_type(DType dtype, const Action& action) {
+  dtype == DType::f64 ? action(0.0L) : action(0.0);
+}
 
 class Estimate {
  public:
@@ -53,7 +61,18 @@ class HeadBalls {
   HeadBalls(const Bounds& bounds, const Estimate& estimate, Index vector);
 
   bool unsure() const { return travel_.unsure; }
-  PlaneBall operator[](int plane) const;
+
+  template <class Real>
+  PlaneBall<Real> plane(int index) const {
+    const Plane& channels = bounds_.form().planes[index];
+    const Pair<Real> value{values_.at(vector_, channels.first),
+                           values_.at(vector_, channels.second)};
+    const Real length = std::sqrt(value.first * value.first + value.second * value.second);
+    const auto absolute = static_cast<Real>(noise_.absolute);
+    const Real longest = (length + absolute) * static_cast<Real>(stretch_);
+    return {value, length, longest, noise_.relative * longest + absolute,
+            bounds_.angle_error().from_exact(index, travel_.distance, travel_.rotations)};
+  }
 
  private:
   const Bounds& bounds_;
@@ -61,6 +80,7 @@ class HeadBalls {
   Index vector_;
   Travel travel_;
   Rounding noise_;
+  long double stretch_;  ///< 1 / (1 - the relative noise).
 };
 
 /// Gives `y`, the target's rotation of `x`, its radius. Throws Violation if a rotated channel is

@@ -7,13 +7,6 @@
 namespace ropecheck {
 namespace {
 
-/// The longest chord that an arc of `drift` radians has on the unit circle.
-long double chord(double drift) { return std::min(drift, 2.0); }
-
-double finite_ratio(long double ratio) {
-  return static_cast<double>(std::min<long double>(ratio, std::numeric_limits<double>::max()));
-}
-
 void note_ratio(Session& session, double ratio) {
   session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
 }
@@ -57,7 +50,7 @@ std::optional<std::string> first_difference(const Tensor& actual, const Tensor& 
 
 void Worst::settle(Session& session, Shape shape, std::string_view quantity,
                    std::string_view claim) const {
-  const double ratio = finite_ratio(ratio_);
+  const double ratio = ratio_;
   note_ratio(session, ratio);
   if (ratio <= 1) return;
   const Index token = place_.vector / shape.heads;
@@ -97,14 +90,16 @@ void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
     if (same_head(a.values(), b.values(), vector)) continue;
     const HeadBalls left(bounds, a, vector);
     const HeadBalls right(bounds, b, vector);
-    for (int plane = 0; plane < session.spec().planes(); ++plane) {
-      const PlaneBall u = left[plane];
-      const PlaneBall v = right[plane];
-      const long double allowed =
-          chord(u.drift + v.drift) * std::min(u.longest, v.longest) + u.noise + v.noise;
-      worst.add(u.value.first, v.value.first, allowed, {vector, plane});
-      worst.add(u.value.second, v.value.second, allowed, {vector, plane});
-    }
+    in_wider_type(a.dtype(), [&]<class Real>(Real) {
+      for (int plane = 0; plane < session.spec().planes(); ++plane) {
+        const auto u = left.plane<Real>(plane);
+        const auto v = right.plane<Real>(plane);
+        const Real allowed =
+            chord(u.drift + v.drift) * std::min(u.longest, v.longest) + u.noise + v.noise;
+        worst.add(u.value.first, v.value.first, allowed, {vector, plane});
+        worst.add(u.value.second, v.value.second, allowed, {vector, plane});
+      }
+    });
   }
   worst.settle(session, a.shape(), "an element", claim);
 }
@@ -129,12 +124,6 @@ void expect_bits(Session& session, const Tensor& actual, const Tensor& expected,
   }
 }
 
-Ball inner_product(const PlaneBall& a, const PlaneBall& b) {
-  return {a.value.first * b.value.first + a.value.second * b.value.second,
-          a.longest * b.longest * chord(a.drift + b.drift) + a.longest * b.noise +
-              b.longest * a.noise + a.noise * b.noise};
-}
-
 void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view claim) {
   const Bounds& bounds = session.bounds(a.q.dtype());
   Worst worst;
@@ -142,11 +131,13 @@ void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view 
     const std::array heads{HeadBalls(bounds, a.q, vector), HeadBalls(bounds, a.k, vector),
                            HeadBalls(bounds, b.q, vector), HeadBalls(bounds, b.k, vector)};
     if (!comparable(session, std::ranges::any_of(heads, &HeadBalls::unsure))) continue;
-    for (int plane = 0; plane < session.spec().planes(); ++plane) {
-      const Ball left = inner_product(heads[0][plane], heads[1][plane]);
-      const Ball right = inner_product(heads[2][plane], heads[3][plane]);
-      worst.add(left.value, right.value, left.radius + right.radius, {vector, plane});
-    }
+    in_wider_type(a.q.dtype(), [&]<class Real>(Real) {
+      for (int plane = 0; plane < session.spec().planes(); ++plane) {
+        const auto left = inner_product(heads[0].plane<Real>(plane), heads[1].plane<Real>(plane));
+        const auto right = inner_product(heads[2].plane<Real>(plane), heads[3].plane<Real>(plane));
+        worst.add(left.value, right.value, left.radius + right.radius, {vector, plane});
+      }
+    });
   }
   worst.settle(session, a.q.shape(), "the score", claim);
 }

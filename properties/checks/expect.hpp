@@ -31,12 +31,21 @@ struct Scores {
   const Estimate& k;
 };
 
+template <class Real>
 struct Ball {
-  long double value;
-  long double radius;
+  Real value;
+  Real radius;
 };
 
-Ball inner_product(const PlaneBall& a, const PlaneBall& b);
+/// The longest chord that an arc of `drift` radians has on the unit circle.
+inline double chord(double drift) { return std::min(drift, 2.0); }
+
+template <class Real>
+Ball<Real> inner_product(const PlaneBall<Real>& a, const PlaneBall<Real>& b) {
+  return {a.value.first * b.value.first + a.value.second * b.value.second,
+          a.longest * b.longest * chord(a.drift + b.drift) + a.longest * b.noise +
+              b.longest * a.noise + a.noise * b.noise};
+}
 
 void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view claim);
 
@@ -53,9 +62,12 @@ class Worst {
     int plane = 0;
   };
 
-  void add(long double actual, long double expected, long double allowed, Place place) {
-    const long double error = std::fabs(actual - expected);
-    if (error > ratio_ * allowed) *this = Worst(error / allowed, actual, expected, allowed, place);
+  template <class Real>
+  void add(Real actual, Real expected, Real allowed, Place place) {
+    const Real error = std::fabs(actual - expected);
+    if (!(error > ratio_ * allowed)) return;
+    const Real ratio = std::min<Real>(error / allowed, std::numeric_limits<double>::max());
+    *this = Worst(static_cast<double>(ratio), actual, expected, allowed, place);
   }
 
   Worst() = default;
@@ -64,11 +76,10 @@ class Worst {
               std::string_view claim) const;
 
  private:
-  Worst(long double ratio, long double actual, long double expected, long double allowed,
-        Place place)
+  Worst(double ratio, long double actual, long double expected, long double allowed, Place place)
       : ratio_(ratio), actual_(actual), expected_(expected), allowed_(allowed), place_(place) {}
 
-  long double ratio_ = 0;
+  double ratio_ = 0;
   long double actual_ = 0;
   long double expected_ = 0;
   long double allowed_ = 0;

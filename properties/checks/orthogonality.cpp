@@ -7,10 +7,6 @@
 namespace ropecheck {
 namespace {
 
-long double length_of(const PlaneBall& plane) {
-  return std::sqrt(plane.value.first * plane.value.first + plane.value.second * plane.value.second);
-}
-
 void expect_lengths_kept(Session& session, const Estimate& x, const Estimate& y) {
   const Bounds& bounds = session.bounds(x.dtype());
   Worst worst;
@@ -18,10 +14,12 @@ void expect_lengths_kept(Session& session, const Estimate& x, const Estimate& y)
     const HeadBalls before(bounds, x, vector);
     const HeadBalls after(bounds, y, vector);
     if (after.unsure()) continue;
-    for (int plane = 0; plane < session.spec().planes(); ++plane) {
-      const PlaneBall rotated = after[plane];
-      worst.add(length_of(rotated), length_of(before[plane]), rotated.noise, {vector, plane});
-    }
+    in_wider_type(x.dtype(), [&]<class Real>(Real) {
+      for (int plane = 0; plane < session.spec().planes(); ++plane) {
+        const auto rotated = after.plane<Real>(plane);
+        worst.add(rotated.length, before.plane<Real>(plane).length, rotated.noise, {vector, plane});
+      }
+    });
   }
   worst.settle(session, x.shape(), "the length", "each plane keeps its length");
 }

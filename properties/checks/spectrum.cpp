@@ -10,10 +10,12 @@
 namespace ropecheck {
 namespace {
 
+using Probe = PlaneBall<long double>;
+
 constexpr Index kLadderFactor = 8;
 
-void expect_unit_length(const PlaneBall& probe, int plane) {
-  const long double gain = std::hypot(probe.value.first, probe.value.second);
+void expect_unit_length(const Probe& probe, int plane) {
+  const long double gain = probe.length;
   if (std::fabs(gain - 1) <= probe.noise) return;
   const auto ratio = static_cast<double>(std::fabs(gain - 1) / probe.noise);
   throw Violation{{FailureKind::value, "each plane has the spec's gain",
@@ -22,9 +24,8 @@ void expect_unit_length(const PlaneBall& probe, int plane) {
                    ratio}};
 }
 
-void expect_turn(Session& session, const PlaneBall& from, const PlaneBall& to, int plane,
-                 Index distance) {
-  const Ball cos = inner_product(from, to);
+void expect_turn(Session& session, const Probe& from, const Probe& to, int plane, Index distance) {
+  const auto cos = inner_product(from, to);
   const long double sin = from.value.first * to.value.second - from.value.second * to.value.first;
   const auto exact = session.oracle().turn<long double>(plane, distance);
   const auto ratio =
@@ -57,8 +58,10 @@ void compare(Session& session, const Estimate& from, Index from_token, const Est
     const HeadBalls start(bounds, from, from_token * heads + head);
     const HeadBalls end(bounds, to, to_token * heads + head);
     for (int plane = 0; plane < session.spec().planes(); ++plane) {
-      expect_unit_length(end[plane], plane);
-      if (distance != 0) expect_turn(session, start[plane], end[plane], plane, distance);
+      expect_unit_length(end.plane<long double>(plane), plane);
+      if (distance != 0)
+        expect_turn(session, start.plane<long double>(plane), end.plane<long double>(plane), plane,
+                    distance);
     }
   }
 }

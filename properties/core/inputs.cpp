@@ -37,6 +37,7 @@ double special(DType dtype, std::uint64_t bits) {
 
 /// `head_bits` is the same for a whole head, so that heads differ in scale and not all are special.
 double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint64_t bits) {
+  if (pattern <= Pattern::cancelling) return gaussian(bits);
   const std::uint64_t choice = mix(bits, 1);
   switch (pattern) {
     case Pattern::wide: {
@@ -54,10 +55,8 @@ double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint6
                                  static_cast<double>(1 + head_bits % 3));
     case Pattern::sparse:
       return choice % 4 == 0 ? gaussian(bits) : with_sign(bits, 0.0);
-    case Pattern::special:
-      return (head_bits & 1U) != 0 && choice % 4 == 0 ? special(dtype, bits) : gaussian(bits);
     default:
-      return gaussian(bits);
+      return (head_bits & 1U) != 0 && choice % 4 == 0 ? special(dtype, bits) : gaussian(bits);
   }
 }
 

@@ -24,9 +24,7 @@ GuardedBuffers::GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device de
     : arena_(arena),
       guard_(guard),
       sparse_(sparse),
-      guard_margin_(device == Device::cpu ? 0 : kMargin) {
-  if (sparse) arena.clear();
-}
+      guard_margin_(device == Device::cpu ? 0 : kMargin) {}
 
 Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignment) {
   const Index lead = guard_margin_ + round_up(gap, alignment);
@@ -35,7 +33,7 @@ Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignm
   const bool at_start = guard_ == Guard::start;
   const Index begin = at_start ? 0 : arena_.slot_bytes() - used - kMargin;
   tensor.start = {slot, at_start ? lead : begin + kMargin};
-  if (!sparse_) fill(pointer({slot, begin}), used + kMargin, kPadding);
+  fill(pointer({slot, begin}), used + kMargin, sparse_ ? 0 : kPadding);
   regions_[slot] = {tensor, begin, begin + used + kMargin};
   return tensor;
 }

@@ -13,7 +13,7 @@ namespace ropecheck {
 
 class GuardedBuffers {
  public:
-  /// A `sparse` call is too large to fill: all but its samples stay zero, and it cannot be audited.
+  /// In a `sparse` call all but the samples are zero, and it is not audited.
   /// Guard pages do not travel to a device, so there both ends get a margin.
   GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device device);
 

@@ -8,16 +8,18 @@
 namespace ropecheck {
 namespace {
 
-constexpr Index kBlockCases = 64;
+constexpr Index kBlockCases = 256;
+/// The shortest run of cases that has every ordinary scale in it.
+constexpr Index kStretch = 64;
 constexpr Index kQuickDivisor = 6;
 constexpr Index kDeepFactor = 12;
 constexpr Index kCasesPerBig = 256;
-constexpr Index kPrefillsPerBlock = 2;
+constexpr Index kPrefillsPerStretch = 2;
 constexpr Index kCasesPerLong = 2048;
 
 Index case_count(const Property& property, Level level) {
   if (level == Level::quick)
-    return std::min(std::max(property.cases / kQuickDivisor, kBlockCases), property.cases);
+    return std::min(std::max(property.cases / kQuickDivisor, kStretch), property.cases);
   return property.cases * (level == Level::deep ? kDeepFactor : 1);
 }
 
@@ -40,22 +42,22 @@ std::vector<Block> blocks_of(const Property& property, Level level) {
 }
 
 Scale scale_of(const Declaration& declaration, const Property& property, Index case_index) {
-  // Large cases end their block, so that a fault which any case shows is first met in a small one.
+  // Large cases end a stretch, so that a fault which any case shows is first met in a small one.
   const Index ordinal = case_index + 1;
   const Index into_deep = ordinal - property.cases;
-  if (into_deep == kBlockCases && property.aim.sampled && !declaration.cache &&
+  if (into_deep == kStretch && property.aim.sampled && !declaration.cache &&
       can_afford_huge(declaration)) {
     return Scale::huge;
   }
-  if (into_deep > 0 && into_deep % kCasesPerLong == 2 * kBlockCases) return Scale::long_sequence;
-  if (ordinal % kCasesPerBig == kBlockCases) return Scale::big;
+  if (into_deep > 0 && into_deep % kCasesPerLong == 2 * kStretch) return Scale::long_sequence;
+  if (ordinal % kCasesPerBig == kStretch) return Scale::big;
   const Aim& aim = property.aim;
   const bool scripted = declaration.cache && aim.cache_script;
-  if (ordinal % kCasesPerBig == kBlockCases - 3 && (scripted || aim.several_calls))
+  if (ordinal % kCasesPerBig == kStretch - 3 && (scripted || aim.several_calls))
     return Scale::generation;
   const bool prefills = declaration.cache ? scripted : aim.sampled;
-  const Index to_block_end = kBlockCases - 1 - case_index % kBlockCases;
-  return prefills && to_block_end < kPrefillsPerBlock ? Scale::prefill : Scale::ordinary;
+  const Index to_stretch_end = kStretch - 1 - case_index % kStretch;
+  return prefills && to_stretch_end < kPrefillsPerStretch ? Scale::prefill : Scale::ordinary;
 }
 
 bool can_afford_huge(const Declaration& declaration) {

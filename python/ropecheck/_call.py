@@ -11,7 +11,13 @@ from ._spec import Spec
 from ._target import Kernel
 
 # Parameters whose tensor the engine knows by another name.
-_ROLES = {"x": "q", "offset": "offsets", "cos_table": "cos", "sin_table": "sin", "angle_table": "angles"}
+_ROLES = {
+    "x": "q",
+    "offset": "offsets",
+    "cos_table": "cos",
+    "sin_table": "sin",
+    "angle_table": "angles",
+}
 # A region starts on such a boundary, so that a copy on a device is aligned as the original is.
 _ALIGNMENT = 256
 
@@ -21,7 +27,14 @@ class Malformed(Exception):
 
 
 class Call:
-    def __init__(self, kernel: Kernel, framework: NumPy, memory: SharedMemory, spec: Spec, frame: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        framework: NumPy,
+        memory: SharedMemory,
+        spec: Spec,
+        frame: dict[str, Any],
+    ) -> None:
         self._kernel = kernel
         self._framework = framework
         self._memory = memory
@@ -56,17 +69,25 @@ class Call:
             if not self._kernel.works_in_place or self._frame["inverse"]:
                 np.copyto(output, result)
             elif output.tobytes() != result.tobytes():
-                raise Malformed(f'in_place="always" is declared, but the result for {role[0]} is not left in {role[0]}')
+                raise Malformed(
+                    f'in_place="always" is declared, but the result for {role[0]} is not left in {role[0]}'
+                )
         if len(results) == 2 and len(self._outputs) == 3:
             np.copyto(self._host("v_out"), self._host("v"))
 
     def _tensors_in(self, returned: Any) -> Sequence[Any]:
-        wrote_its_outputs = "out" in self._names or (returned is None and self._kernel.works_in_place)
+        wrote_its_outputs = "out" in self._names or (
+            returned is None and self._kernel.works_in_place
+        )
         if wrote_its_outputs or not self._outputs:
             return ()
         results = returned if isinstance(returned, tuple | list) else (returned,)
         # V need not be returned, except by a cache.
-        fewest = len(self._outputs) if self._frame["operation"] == "append" else min(len(self._outputs), 2)
+        fewest = (
+            len(self._outputs)
+            if self._frame["operation"] == "append"
+            else min(len(self._outputs), 2)
+        )
         tensors = all(isinstance(result, self._framework.tensor_type) for result in results)
         if not tensors or not fewest <= len(results) <= len(self._outputs):
             kinds = ", ".join(type(result).__name__ for result in results)
@@ -106,7 +127,10 @@ class Call:
             begin, end = self._frame["regions"][slot]
             begin -= begin % _ALIGNMENT
             dtype = DTYPES[buffer["element"]]
-            self._regions[slot] = self._memory.lend(self._frame["slot_bytes"], slot, begin, end, dtype), begin
+            self._regions[slot] = (
+                self._memory.lend(self._frame["slot_bytes"], slot, begin, end, dtype),
+                begin,
+            )
         region, begin = self._regions[slot]
         offset = (buffer["start"]["offset"] - begin) // region.itemsize
         return slot, region, (buffer["shape"], buffer["strides"], offset)

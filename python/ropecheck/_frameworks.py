@@ -29,7 +29,9 @@ def strided(memory: Array, shape: Sequence[int], strides: Sequence[int], offset:
     """A view of flat memory. Strides and the offset count elements."""
     size = memory.itemsize
     # bfloat16 arrays do not offer the buffer protocol.
-    return np.ndarray(shape, memory.dtype, memory.view(np.uint8), offset * size, [s * size for s in strides])
+    return np.ndarray(
+        shape, memory.dtype, memory.view(np.uint8), offset * size, [s * size for s in strides]
+    )
 
 
 class NumPy:

@@ -87,7 +87,9 @@ def _address_of(code: Any) -> str | None:
     module = sys.modules.get(getattr(code, "__module__", ""))
     name = getattr(code, "__name__", "")
     file = getattr(module, "__file__", None)
-    return f"{os.path.relpath(file)}:{name}" if file and getattr(module, name, None) is code else None
+    if not file or getattr(module, name, None) is not code:
+        return None
+    return f"{min(file, os.path.relpath(file), key=len)}:{name}"
 
 
 def _run(arguments: list[str], target: Target) -> None:
@@ -131,7 +133,9 @@ def _serve(command: list[str], target: Callable[..., Any], streams: dict[str, An
         attached = [*command[:2], "--attach", *map(str, shared), *command[2:]]
         # In a session of its own, it survives both a debugger's Ctrl-C and the death of this
         # process, after which it saves the case in flight.
-        engine = stack.enter_context(subprocess.Popen(attached, pass_fds=shared, start_new_session=True, **streams))
+        engine = stack.enter_context(
+            subprocess.Popen(attached, pass_fds=shared, start_new_session=True, **streams)
+        )
         stack.callback(engine.kill)
         theirs.close()
         with contextlib.suppress(ConnectionError):  # The engine's own output says why it left.

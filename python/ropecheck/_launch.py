@@ -12,7 +12,9 @@ def launch(address: str) -> None:
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     if not getattr(sys.flags, "safe_path", False):
         del sys.path[0]
-    found = importlib.util.spec_from_file_location("ropecheck", os.path.join(os.path.dirname(__file__), "__init__.py"))
+    found = importlib.util.spec_from_file_location(
+        "ropecheck", os.path.join(os.path.dirname(__file__), "__init__.py")
+    )
     assert found is not None and found.loader is not None
     package = sys.modules["ropecheck"] = importlib.util.module_from_spec(found)
     found.loader.exec_module(package)

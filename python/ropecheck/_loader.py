@@ -15,7 +15,9 @@ from ._target import Kernel, kernel_of
 def load(address: str) -> Kernel:
     """With no name after the colon, the module must have just one target."""
     source, _, name = address.rpartition(":")
-    module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    module = (
+        _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    )
     targets = [key for key, value in vars(module).items() if _is_target(value)]
     if name and hasattr(module, name):
         return kernel_of(getattr(module, name))

@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from . import _native
 from ._frameworks import Array
 
-# A kernel that keeps its inputs from more calls than this sees the later ones change.
-_MOST_RETIRED = 256
+# A process has only so many mappings. While a kernel holds tensors from this many calls, it is lent
+# copies, which have no guard pages.
+_MOST_RETIRED = 64
 
 
 class _Mapping:
@@ -20,7 +22,9 @@ class _Mapping:
         self.slot_bytes = slot_bytes
         self.handle = ctypes.c_void_p()
         _native.open_arena(fd, slot_bytes, watched, self.handle)
-        weakref.finalize(self, _native.close_arena, self.handle).atexit = False
+
+    def __del__(self, close: Callable[..., None] = _native.close_arena) -> None:
+        close(self.handle)
 
 
 class _Loan:
@@ -30,7 +34,11 @@ class _Loan:
         self.mapping = mapping
         self.place = (slot.encode(), begin, end)
         address = _native.slot(mapping.handle, self.place[0]) + begin
-        self.__array_interface__ = {"data": (address, False), "shape": (end - begin,), "typestr": "|u1"}
+        self.__array_interface__ = {
+            "data": (address, False),
+            "shape": (end - begin,),
+            "typestr": "|u1",
+        }
 
 
 class SharedMemory:
@@ -40,20 +48,29 @@ class SharedMemory:
         self._watched = watched
         self._mapping: _Mapping | None = None
         self._loans: list[weakref.ref[_Loan]] = []
+        self._copies: list[tuple[Array, Array]] = []
         self._retired: weakref.WeakSet[_Mapping] = weakref.WeakSet()
 
-    def lend(self, slot_bytes: int, slot: str, begin: int, end: int, dtype: "np.dtype[Any]") -> Array:
+    def lend(
+        self, slot_bytes: int, slot: str, begin: int, end: int, dtype: "np.dtype[Any]"
+    ) -> Array:
         if self._mapping is None or self._mapping.slot_bytes != slot_bytes:
             self._mapping = _Mapping(self._fd, slot_bytes, self._watched)
         loan = _Loan(self._mapping, slot, begin, end)
+        region = np.asarray(loan).view(dtype)
+        if len(self._retired) >= _MOST_RETIRED:
+            self._copies.append((region, region.copy()))
+            return self._copies[-1][1]
         self._loans.append(weakref.ref(loan))
-        return np.asarray(loan).view(dtype)
+        return region
 
     def settle(self) -> None:
         """After a call: a tensor that the kernel has kept, as a cache may, gets memory of its own."""
+        while self._copies:
+            np.copyto(*self._copies.pop())
         kept = [loan for reference in self._loans if (loan := reference()) is not None]
         self._loans.clear()
-        if not kept or len(self._retired) >= _MOST_RETIRED:
+        if not kept:
             return
         for loan in kept:
             _native.make_private(loan.mapping.handle, *loan.place)

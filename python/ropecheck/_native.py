@@ -10,7 +10,12 @@ from ._errors import UsageError
 
 
 class Spec(ctypes.Structure):
-    _fields_ = (("head_dim", c_int), ("rotary_dim", c_int), ("base", c_double), ("pairing", c_char_p))
+    _fields_ = (
+        ("head_dim", c_int),
+        ("rotary_dim", c_int),
+        ("base", c_double),
+        ("pairing", c_char_p),
+    )
 
 
 class Call(ctypes.Structure):
@@ -27,7 +32,11 @@ class Call(ctypes.Structure):
 
 
 class Verdict(ctypes.Structure):
-    _fields_ = (("violation", c_char_p), ("verified_elements", c_int64), ("unresolved_tokens", c_int64))
+    _fields_ = (
+        ("violation", c_char_p),
+        ("verified_elements", c_int64),
+        ("unresolved_tokens", c_int64),
+    )
 
 
 _library = ctypes.CDLL(str(FOLDER / "native.so"))

@@ -79,7 +79,9 @@ class Server:
         self._instance = self._kernel.code
         if "create" in self._kernel.parameters:
             try:
-                self._instance = self._kernel.code(**dict.fromkeys(self._kernel.parameters["create"], self._spec))
+                self._instance = self._kernel.code(
+                    **dict.fromkeys(self._kernel.parameters["create"], self._spec)
+                )
             except BaseException as error:
                 return _reply_to(error)
         return OK
@@ -88,7 +90,9 @@ class Server:
         call = Call(self._kernel, self.framework, self._memory, self._spec, frame)
         operation = frame["operation"]
         try:
-            results = call.run(self._instance if operation == "rotate" else getattr(self._instance, operation))
+            results = call.run(
+                self._instance if operation == "rotate" else getattr(self._instance, operation)
+            )
         except BaseException as error:
             return _reply_to(error)
         try:

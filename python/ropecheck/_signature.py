@@ -40,7 +40,9 @@ def requested(function: Callable[..., Any], operation: str, skip: int = 0) -> tu
             raise UsageError(f"parameter {name!r} is positional-only, and inputs go by name")
         if name in valid:
             names.append(name)
-        elif parameter.default is parameter.empty or difflib.get_close_matches(name, valid, 1, 0.85):
+        elif parameter.default is parameter.empty or difflib.get_close_matches(
+            name, valid, 1, 0.85
+        ):
             raise unknown("parameter", name, valid)
     return tuple(names)
 

@@ -57,7 +57,9 @@ class Kernel:
     works_in_place: bool  # Its result is what it leaves in its inputs.
 
 
-def target(*misplaced: object, **declarations: Unpack[Declarations]) -> Callable[[Decorated], Decorated]:
+def target(
+    *misplaced: object, **declarations: Unpack[Declarations]
+) -> Callable[[Decorated], Decorated]:
     """Declares what a RoPE function or class supports; `pairing` is required.
 
     The function asks for its inputs by parameter name, and stays callable. docs/python.md lists
@@ -74,7 +76,9 @@ def target(*misplaced: object, **declarations: Unpack[Declarations]) -> Callable
         marked: Any = code
         if not inspect.isclass(code):
             # A wrapper, so that one function can be declared in several ways.
-            marked = functools.wraps(code, updated=())(lambda *args, **kwargs: code(*args, **kwargs))
+            marked = functools.wraps(code, updated=())(
+                lambda *args, **kwargs: code(*args, **kwargs)
+            )
         marked.__ropecheck__ = kernel
         return cast(Decorated, marked)
 
@@ -84,7 +88,9 @@ def target(*misplaced: object, **declarations: Unpack[Declarations]) -> Callable
 def kernel_of(code: object) -> Kernel:
     kernel = getattr(code, "__ropecheck__", None)
     if not isinstance(kernel, Kernel):
-        raise UsageError(f"{getattr(code, '__name__', code)} is not decorated with @ropecheck.target")
+        raise UsageError(
+            f"{getattr(code, '__name__', code)} is not decorated with @ropecheck.target"
+        )
     # A subclass inherits the declaration, but must be the one that is run.
     if inspect.isclass(code) and kernel.code is not code:
         return replace(kernel, code=code, parameters=_parameters_of(code))
@@ -100,7 +106,10 @@ def _parameters_of(code: Any) -> dict[str, tuple[str, ...]]:
         methods = {name: getattr(code, name, None) for name in ("append", "truncate", "shift")}
     else:
         # A torch module's __call__ passes everything on to forward.
-        methods = {"rotate": getattr(code, "forward", None) or inspect.getattr_static(code, "__call__", None)}
+        methods = {
+            "rotate": getattr(code, "forward", None)
+            or inspect.getattr_static(code, "__call__", None)
+        }
         if not inspect.isfunction(methods["rotate"]):
             raise UsageError(f"class {code.__name__} needs __call__, forward or append")
     for operation, method in methods.items():
@@ -124,13 +133,17 @@ def _take_choice(options: dict[str, Any], name: str, valid: Sequence[str]) -> st
     return value
 
 
-def _from_signature(parameters: dict[str, tuple[str, ...]], options: dict[str, Any]) -> dict[str, Any]:
+def _from_signature(
+    parameters: dict[str, tuple[str, ...]], options: dict[str, Any]
+) -> dict[str, Any]:
     cache = "append" in parameters
     names = parameters["append" if cache else "rotate"]
     everywhere = {name for each in parameters.values() for name in each}
     angles = _signature.angle_form_of(everywhere)
     if angles == "spec" and "spec" not in everywhere and "spec" not in options:
-        raise UsageError("the function must take spec, frequencies or a table, or be declared with spec=")
+        raise UsageError(
+            "the function must take spec, frequencies or a table, or be declared with spec="
+        )
     if "cu_seqlens" in names and options.get("layout") != "thd":
         raise UsageError('cu_seqlens needs layout="thd"')
     if "table" in everywhere and options.setdefault("table_layout", "concat") != "concat":
@@ -151,10 +164,15 @@ def _take_fixed_spec(options: dict[str, Any]) -> int:
     """Returns the context length that specs are given."""
     spec = options.get("spec")
     if spec is None:
-        return cast(int, options.get("max_position", 131071)) + 1
+        highest = options.get("max_position", 131071)
+        if not hasattr(highest, "__index__"):
+            raise UsageError(f"max_position is {highest!r}; it must be an integer")
+        return int(highest) + 1
     if not isinstance(spec, Spec):
         raise UsageError("spec= must be a ropecheck.Spec")
-    options["spec"] = {key: getattr(spec, key) for key in ("head_dim", "rotary_dim", "base", "pairing")}
+    options["spec"] = {
+        key: getattr(spec, key) for key in ("head_dim", "rotary_dim", "base", "pairing")
+    }
     options.setdefault("pairing", spec.pairing)
     options.setdefault("max_position", spec.max_position_embeddings - 1)
     return spec.max_position_embeddings
@@ -167,7 +185,9 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
     if "backward" in options:
         _take_choice(options, "backward", ["autograd"])
         if framework == "numpy" or {"inverse", "out"} & set(parameters.get("rotate", ())):
-            raise UsageError('backward="autograd" needs torch, jax or mlx, and no inverse or out parameter')
+            raise UsageError(
+                'backward="autograd" needs torch, jax or mlx, and no inverse or out parameter'
+            )
         derived["autograd"] = True
     if options.get("device") == "cuda" and framework != "torch":
         raise UsageError('device="cuda" needs framework="torch"')

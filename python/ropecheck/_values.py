@@ -32,7 +32,13 @@ def reference(x: Any, positions: Any, spec: Spec, *, layout: str = "bshd") -> An
 
 
 def assert_close(
-    y: Any, x: Any, positions: Any, spec: Spec, *, precision: str = "framework", layout: str = "bshd"
+    y: Any,
+    x: Any,
+    positions: Any,
+    spec: Spec,
+    *,
+    precision: str = "framework",
+    layout: str = "bshd",
 ) -> None:
     """Raises AssertionError unless `y` is the rotation of `x`, within the bound of `precision`.
 
@@ -42,7 +48,9 @@ def assert_close(
     given, result = _as_array(x), _as_array(y)
     values = _canonical(given, "x", spec, layout)
     if (result.shape, result.dtype) != (given.shape, given.dtype):
-        raise AssertionError(f"y is {result.dtype}{list(result.shape)}, and x is {given.dtype}{list(given.shape)}")
+        raise AssertionError(
+            f"y is {result.dtype}{list(result.shape)}, and x is {given.dtype}{list(given.shape)}"
+        )
     result = _canonical(result, "y", spec, layout)
     ids = _positions(positions, values)
     verdict = _native.Verdict()
@@ -74,7 +82,9 @@ def _canonical(value: Any, name: str, spec: Spec, layout: str) -> Array:
         raise unknown("layout", layout, _LAYOUTS)
     array = _as_array(value)
     if array.dtype not in _DTYPE_NAMES:
-        raise UsageError(f"{name} is {array.dtype}; it must be float64, float32, float16 or bfloat16")
+        raise UsageError(
+            f"{name} is {array.dtype}; it must be float64, float32, float16 or bfloat16"
+        )
     if array.ndim != len(layout) or array.shape[-1] != spec.head_dim:
         raise UsageError(
             f"{name} has shape {list(array.shape)}; layout {layout} needs {len(layout)} axes, "

@@ -1,0 +1,154 @@
+"""`ropecheck check mine.py:rope`, in worker processes."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+QUICK = ["--level", "quick", "--seed", "1"]
+
+
+def kernel(body="pass", before="", declarations=""):
+    return f"""
+import os, time
+{before}
+@ropecheck.target(pairing="half", {declarations})
+def rope(x, positions, spec):
+    {body}
+    return rotate(x, positions, spec)
+"""
+
+
+@pytest.fixture
+def check(command, write_module):
+    def run(source, *options):
+        write_module(source)
+        done = command("check", "mine.py:rope", *QUICK, "--json", "-", *options)
+        return done.returncode, json.loads(done.stdout)
+
+    return run
+
+
+def first_finding(result):
+    return next(finding for each in result["properties"] for finding in each["findings"])
+
+
+def test_a_module_is_imported_once_per_worker_and_may_print(check):
+    status, result = check(
+        kernel("print('{')", "print('x', file=open('imports', 'a'))"), "--jobs=2"
+    )
+    assert status == 0 and result["total"]["cases"] > 1500
+    assert Path("imports").read_text() == "x\nx\n"
+
+
+def test_what_a_kernel_imports_when_called_is_not_imported_for_every_block(check):
+    Path("lazy.py").write_text("print('x', file=open('imports', 'a'))")
+    assert (
+        check(kernel("import lazy"), "--jobs=1", "--only=reference,pairing,spectrum,history")[0]
+        == 0
+    )
+    assert Path("imports").read_text() == "x\nx\n"
+
+
+@pytest.mark.parametrize("target", ["pkg.sub:rope", "pkg/sub.py:rope", "pkg/sub.py"])
+def test_a_module_in_a_package_is_found_by_name_or_path(command, write_module, target):
+    write_module("", "pkg/__init__.py")
+    write_module(kernel(before="from . import np"), "pkg/sub.py")
+    assert command("check", target, *QUICK, "--only=pairing").returncode == 0
+
+
+@pytest.mark.parametrize("compiles", [False, True])
+def test_a_crash_is_a_shrunk_finding(check, compiles):
+    source = kernel("if x.shape[2] == 2: os.abort()", declarations=f"compiles={compiles}")
+    status, result = check(source, "--only=pairing")
+    finding = first_finding(result)
+    assert status == 1 and finding["confirmed"] and finding["case"]["calls"][0]["q_heads"] == 2
+    assert 'mine.py", line' in finding["failure"]["detail"]
+
+
+def test_a_read_past_the_end_touches_the_guard_page(check):
+    source = kernel(
+        "np.lib.stride_tricks.as_strided(x, [x.size + 1], [4]).sum()",
+        declarations="strides='dense'",
+    )
+    assert (
+        "just past the end of q"
+        in first_finding(check(source, "--only=memory")[1])["failure"]["detail"]
+    )
+
+
+def test_a_hang_is_a_finding(check):
+    status, result = check(kernel("while x.shape[2] == 3: pass"), "--only=pairing", "--timeout=1")
+    assert status == 1 and first_finding(result)["failure"]["kind"] == "hang"
+
+
+def test_compiling_on_the_first_call_is_no_hang_and_is_not_repeated(check):
+    before = "import functools\nbuild = functools.cache(lambda: (time.sleep(2), print('x', file=open('builds', 'a'))))"
+    assert (
+        check(
+            kernel("build()", before), "--only=pairing,spectrum,history", "--timeout=1", "--jobs=1"
+        )[0]
+        == 0
+    )
+    assert Path("builds").read_text().count("x") <= 2  # Once more if that call also imported.
+
+
+def test_compiling_for_a_later_shape_is_no_hang(check):
+    before = "shapes = set()"
+    body = "if len(shapes) == 2 and x.shape not in shapes: time.sleep(2)\n    shapes.add(x.shape)"
+    assert check(kernel(body, before, "compiles=True"), "--only=memory", "--timeout=1")[0] == 0
+
+
+def test_a_fault_in_module_state_is_saved_with_the_case_that_sets_it_up(check, command):
+    source = kernel("spec = specs.setdefault(spec.head_dim, spec)", "specs = {}")
+    finding = first_finding(check(source, "--only=reference")[1])
+    assert finding["confirmed"] and len(finding["earlier"]) == 1
+    assert command("replay", finding["file"], "mine.py:rope").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (kernel(declarations="dtype='f32'"), "unknown declaration 'dtype'; choose from framework,"),
+        (kernel(declarations="dtypes=['fp16']"), "'fp16'; choose from f64, f32, f16, bf16"),
+        (kernel(declarations="dtypes=[np.float32]"), "choose from f64, f32, f16, bf16"),
+        (kernel(declarations="layout='bhds'"), "unknown layout 'bhds'; choose from bshd,"),
+        (kernel(declarations="framework='pytorch'"), "choose from numpy, torch, jax, mlx"),
+        (kernel(declarations="precision='fp32'"), "choose from strict,"),
+        (kernel(declarations="partial='yes'"), "partial must be true or false"),
+        (kernel(declarations="max_position='far'"), "max_position"),
+        (kernel(declarations="backward='autograd'"), "needs torch, jax or mlx"),
+        (
+            kernel().replace("x, positions, spec):", "x, position, spec):"),
+            "'position'; choose from x, q,",
+        ),
+        (kernel().replace("spec):", "spec, invers=False):"), "unknown parameter 'invers'"),
+        (kernel().replace("x, positions, spec):", "x, spec):"), "must take positions or offset"),
+        (kernel().replace("x, positions, spec):", "x, positions):"), "must take spec, frequencies"),
+        (kernel().replace("spec):", "cos, table):"), "more than one form"),
+        (kernel().replace('(pairing="half", )', ""), "declare the pairing"),
+        (kernel().replace("def rope", "def other"), "unknown target 'rope'; choose from other"),
+        ("def rope(): pass", "not decorated with @ropecheck.target"),
+        ("import no_such_framework", "No module named 'no_such_framework' (mine.py, line 4)"),
+        ("def rope(:", "SyntaxError"),
+        ("raise SystemExit(0)", "SystemExit"),
+    ],
+    ids=lambda value: value[-30:] if "\n" not in value else "",
+)
+def test_a_mistake_is_one_line_and_status_2(command, write_module, source, cause):
+    write_module(source)
+    done = command("check", "mine.py:rope")
+    assert done.returncode == 2 and done.stderr.count("\n") == 1
+    assert cause in done.stderr
+
+
+def test_a_missing_file_module_or_interpreter_is_named(command, monkeypatch):
+    assert "absent.py:rope: no such file" in command("check", "absent.py:rope").stderr
+    assert "No module named 'absent'" in command("check", "absent:rope").stderr
+    assert "no such target" in command("check", "fault:absent").stderr
+    monkeypatch.setenv("ROPECHECK_PYTHON", "absent-python")
+    assert "cannot run absent-python" in command("check", "absent:rope").stderr
+
+
+def test_list_names_the_ready_adapters(command):
+    assert "transformers-llama" in command("list", "adapters").stdout
