@@ -1,6 +1,8 @@
 // What the Python package calls through ctypes: the reference, and a worker's view of the arena.
 // It is private to the package. A function that can fail returns its message, or null.
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include "properties/harness/protocol.hpp"
 #include "properties/harness/worker_signals.hpp"
@@ -136,10 +138,18 @@ EXPORTED void ropecheck_prepare_worker() { prepare_worker(); }
 
 EXPORTED const char* ropecheck_open_arena(int fd, Index slot_bytes, bool watched, Arena** result) {
   return message_from([&] {
-    auto arena = std::make_unique<Arena>(Descriptor(checked(dup(fd), "cannot copy a descriptor")));
+    auto arena = std::make_unique<Arena>(
+        Descriptor(checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor")));
     arena->map(slot_bytes);
     if (watched) watch_guards(*arena);
     *result = arena.release();
+  });
+}
+
+/// Not every build of Python has os.memfd_create.
+EXPORTED const char* ropecheck_new_memory(int* fd) {
+  return message_from([&] {
+    *fd = checked(memfd_create("ropecheck", MFD_CLOEXEC), "cannot create shared memory");
   });
 }
 

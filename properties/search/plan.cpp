@@ -13,7 +13,7 @@ constexpr Index kBlockCases = 256;
 constexpr Index kStretch = 64;
 constexpr Index kQuickDivisor = 6;
 constexpr Index kDeepFactor = 12;
-constexpr Index kCasesPerBig = 256;
+constexpr Index kCasesPerBig = 512;
 constexpr Index kPrefillsPerStretch = 2;
 constexpr Index kCasesPerLong = 2048;
 

@@ -69,9 +69,7 @@ class Call:
             if not self._kernel.works_in_place or self._frame["inverse"]:
                 np.copyto(output, result)
             elif output.tobytes() != result.tobytes():
-                raise Malformed(
-                    f'in_place="always" is declared, but the result for {role[0]} is not left in {role[0]}'
-                )
+                raise Malformed(f'in_place is "always", but the result is not left in {role[0]}')
         if len(results) == 2 and len(self._outputs) == 3:
             np.copyto(self._host("v_out"), self._host("v"))
 

@@ -1,4 +1,4 @@
-"""From shared memory to each framework's tensors, and back. A framework is imported on first use."""
+"""From shared memory to each framework's tensors, and back. Each is imported on first use."""
 
 import importlib
 import sys
@@ -55,7 +55,7 @@ class NumPy:
         return np.asarray(tensor)
 
     def gradients(self, forward: Forward, cotangents: Sequence[Any]) -> Sequence[Any]:
-        """The backward pass of `forward`, which is linear, so the cotangents serve as its inputs."""
+        """The backward pass. `forward` is linear, so the cotangents serve as its inputs too."""
         raise NotImplementedError
 
     def is_usable(self) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 
 from . import _engine
 from ._errors import CouldNotJudge
-from ._memory import SharedMemory
+from ._memory import SharedMemory, new_memory
 from ._server import Channel, Server
 from ._target import kernel_of
 
@@ -121,7 +121,7 @@ def _run(arguments: list[str], target: Target) -> None:
 def _serve(command: list[str], target: Callable[..., Any], streams: dict[str, Any]) -> int:
     kernel = kernel_of(target)
     with contextlib.ExitStack() as stack:
-        arena, stderr = os.memfd_create("ropecheck"), os.dup(2)
+        arena, stderr = new_memory(), os.dup(2)
         stack.callback(os.close, arena)
         stack.callback(os.close, stderr)
         server = Server(kernel, SharedMemory(arena, watched=False))

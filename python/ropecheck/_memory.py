@@ -15,6 +15,13 @@ from ._frameworks import Array
 _MOST_RETIRED = 64
 
 
+def new_memory() -> int:
+    """The descriptor of an empty arena."""
+    fd = ctypes.c_int()
+    _native.new_memory(fd)
+    return fd.value
+
+
 class _Mapping:
     """Stays mapped for as long as any array refers to it."""
 
@@ -65,7 +72,7 @@ class SharedMemory:
         return region
 
     def settle(self) -> None:
-        """After a call: a tensor that the kernel has kept, as a cache may, gets memory of its own."""
+        """After a call: a tensor that the kernel kept, as a cache may, gets its own memory."""
         while self._copies:
             np.copyto(*self._copies.pop())
         kept = [loan for reference in self._loans if (loan := reference()) is not None]

@@ -1,4 +1,4 @@
-"""Answers the engine's requests for one kernel. properties/harness/protocol.hpp has the protocol."""
+"""Answers the engine's requests for one kernel, as properties/harness/protocol.hpp describes."""
 
 import bdb
 import json

@@ -57,9 +57,13 @@ def assert_close(
     _native.judge(_call(spec, values, ids, result), precision.encode(), verdict)
     if verdict.violation is not None:
         raise AssertionError(
-            f"at precision {precision}, {verdict.violation.decode()}; indices are [row,token,head,channel]"
+            f"at precision {precision}, {verdict.violation.decode()}; "
+            "indices are [row,token,head,channel]"
         )
-    unresolved = f"precision {precision} cannot tell {verdict.unresolved_tokens} of {ids.size} positions from their neighbours"
+    unresolved = (
+        f"precision {precision} cannot tell {verdict.unresolved_tokens} of {ids.size} positions "
+        "from their neighbours"
+    )
     if verdict.verified_elements == 0:
         raise CouldNotJudge("there is no finite element to compare")
     if verdict.unresolved_tokens == ids.size:
@@ -103,7 +107,8 @@ def _positions(positions: Any, values: Array) -> Array:
         return np.ascontiguousarray(np.broadcast_to(ids, values.shape[:2]), dtype=np.int64)
     except ValueError:
         raise UsageError(
-            f"positions have shape {list(ids.shape)}, and [batch, tokens] is {list(values.shape[:2])}"
+            f"positions have shape {list(ids.shape)}, "
+            f"and [batch, tokens] is {list(values.shape[:2])}"
         ) from None
 
 

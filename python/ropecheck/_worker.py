@@ -47,7 +47,7 @@ def main(address: str) -> None:
 
 
 def _lift_recompile_limits() -> None:
-    """Past these, torch.compile silently runs the uncompiled code, which is not what is under test."""
+    """Past these, torch.compile silently runs the uncompiled code, which is not under test."""
     if (dynamo := sys.modules.get("torch._dynamo")) is not None:
         dynamo.config.cache_size_limit = dynamo.config.accumulated_cache_size_limit = 1 << 20
 

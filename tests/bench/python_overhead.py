@@ -40,7 +40,7 @@ def main(command):
     total = usage.ru_utime + usage.ru_stime
     # A killed worker's children are reaped by nobody here, so the total may be a little low.
     print(
-        f"{wall:.1f} s on the clock; of {total:.1f} processor seconds, {theirs:.1f} are the adapter's"
+        f"{wall:.1f} s on the clock; the adapter has {theirs:.1f} of {total:.1f} processor seconds"
     )
     print(f"ropecheck's share: {1 - theirs / total:.0%}, or {wall * (1 - theirs / total):.1f} s")
 

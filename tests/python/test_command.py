@@ -59,7 +59,7 @@ def test_a_module_in_a_package_is_found_by_name_or_path(command, write_module, t
 
 @pytest.mark.parametrize("compiles", [False, True])
 def test_a_crash_is_a_shrunk_finding(check, compiles):
-    source = kernel("if x.shape[2] == 2: os.abort()", declarations=f"compiles={compiles}")
+    source = kernel("if x.shape[2] > 1: os.abort()", declarations=f"compiles={compiles}")
     status, result = check(source, "--only=pairing")
     finding = first_finding(result)
     assert status == 1 and finding["confirmed"] and finding["case"]["calls"][0]["q_heads"] == 2
@@ -83,7 +83,13 @@ def test_a_hang_is_a_finding(check):
 
 
 def test_compiling_on_the_first_call_is_no_hang_and_is_not_repeated(check):
-    before = "import functools\nbuild = functools.cache(lambda: (time.sleep(2), print('x', file=open('builds', 'a'))))"
+    before = """
+import functools
+@functools.cache
+def build():
+    time.sleep(2)
+    print("x", file=open("builds", "a"))
+"""
     assert (
         check(
             kernel("build()", before), "--only=pairing,spectrum,history", "--timeout=1", "--jobs=1"

@@ -1,4 +1,4 @@
-"""The gate finds each fault in docs/peers.md by itself. A failure here may mean that one is mended."""
+"""The faults in docs/peers.md are still there. A failure here may mean that one is mended."""
 
 import mlx.core as mx
 import pytest
