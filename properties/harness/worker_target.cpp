@@ -59,7 +59,10 @@ Reply WorkerTarget::call(const Frame& frame, Seconds patience) {
   return exchange({.call = frame}, patience);
 }
 
-Reply WorkerTarget::destroy(Seconds patience) { return used_ ? exchange({}, patience) : Reply{}; }
+Reply WorkerTarget::destroy(Seconds patience) {
+  // Python drops its instance at the next create, which saves a round trip for each case.
+  return used_ && !greeting_.resident ? exchange({}, patience) : Reply{};
+}
 
 bool WorkerTarget::ask_to_refresh() {
   if (!process_ || !greeting_.resident) return false;

@@ -128,6 +128,7 @@ void draw_big_shape(const Declaration& declaration, const Spec& spec, Call& call
   const Index tokens = std::max<Index>(near_power_of_two(10, 12), (Index{1} << 17) / spec.head_dim);
   call.q_heads =
       declaration.layout == Layout::bsd ? 1 : (kVectors + tokens - 1) / tokens + between(0, 1);
+  if (percent(70)) call.k_heads = 1;
   call.batch = weighted<Index>({{5, 1}, {3, between(2, 5)}, {2, tokens}});
   call.tokens = (std::max(tokens, kVectors / call.q_heads) + call.batch - 1) / call.batch;
 }

@@ -19,7 +19,9 @@ from ._target import Kernel
 Message = dict[str, Any]
 OK: Message = {"answer": "ok"}
 
+_OK_TEXT = json.dumps(OK)
 _PACKAGE = os.path.dirname(__file__)
+_RECEIVE_BYTES = 8192
 _MOST_FRAMES = 12
 _LONGEST_TEXT = 8000
 
@@ -29,12 +31,19 @@ class Channel:
         self._connection = connection
 
     def send(self, message: Message) -> None:
-        text = json.dumps(message, ensure_ascii=False, default=_plain)
+        text = (
+            _OK_TEXT if message is OK else json.dumps(message, ensure_ascii=False, default=_plain)
+        )
         self._connection.sendall(text.encode(errors="replace") + b"\n")
 
     def __iter__(self) -> Iterator[Message]:
-        with self._connection.makefile("rb") as lines:
-            yield from map(json.loads, lines)
+        """The engine sends one line at a time, and waits for its answer."""
+        line = b""
+        while received := self._connection.recv(_RECEIVE_BYTES):
+            line += received
+            if line.endswith(b"\n"):
+                yield json.loads(line.decode())
+                line = b""
 
 
 def _plain(value: Any) -> int | str:
