@@ -46,7 +46,7 @@ sanitize: ## The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
 
 lint: configure $(TOOLS)/installed ## clang-format, clang-tidy, ruff and mypy
 	@.ci/install-packages lint
-	clang-format --dry-run --Werror $(SOURCES)
+	@clang-format --dry-run --Werror $(SOURCES)
 	run-clang-tidy -p $(BUILD) -j $(JOBS) -quiet >$(BUILD)/tidy.log 2>&1 || \
 	  { grep -A3 'error:' $(BUILD)/tidy.log; false; }
 	$(TOOLS)/bin/ruff check --no-cache .
@@ -75,4 +75,4 @@ clean: ## Remove the build folders
 	rm -rf $(BUILD) $(BUILD)-sanitize
 
 help: ## This list
-	@awk -F':.*## ' '/^[a-z]+:.*## / { printf "%-10s%s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile

@@ -24,7 +24,7 @@ struct Spec {
   Pairing pairing = Pairing::half;
 
   int planes() const { return rotary_dim / 2; }
-  auto operator<=>(const Spec&) const = default;
+  auto operator<=>(const Spec&) const = default;  // NOLINT(modernize-use-nullptr): its own "< 0".
 };
 
 /// Throws InputError unless the spec describes a rotation within the limits above.

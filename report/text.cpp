@@ -101,6 +101,7 @@ std::string verdict_text(const Result& result) {
   std::map<Status, Index> counts;
   for (const PropertyResult& property : result.properties) ++counts[property.status];
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, name(status)));
   const std::array labels{"PASSED", "FAILED", "NOT JUDGED"};

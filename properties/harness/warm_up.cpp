@@ -6,7 +6,8 @@ namespace ropecheck {
 namespace {
 
 /// In timeouts, for a target that has not yet shown what it needs.
-constexpr double kFirstAllowance = 30;
+constexpr double kFirstAllowance = 12;
+constexpr double kCompilerAllowance = 30;
 /// In multiples of its slowest warm-up so far.
 constexpr double kLaterAllowance = 3;
 
@@ -33,7 +34,8 @@ Seconds WarmUp::begin(const Request& request, Seconds patience) {
     return patience;
   started_ = std::chrono::steady_clock::now();
   timing_call_ = request.call.has_value();
-  return patience + (unknown_ ? kFirstAllowance * patience : kLaterAllowance * slowest_);
+  const double allowance = compiles_ ? kCompilerAllowance : kFirstAllowance;
+  return patience + (unknown_ ? allowance * patience : kLaterAllowance * slowest_);
 }
 
 void WarmUp::finish(Answer answer) {

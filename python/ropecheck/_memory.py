@@ -29,6 +29,7 @@ class _Mapping:
         self.slot_bytes = slot_bytes
         self.handle = ctypes.c_void_p()
         _native.open_arena(fd, slot_bytes, watched, self.handle)
+        self.slots: dict[str, int] = {}
 
     def __del__(self, close: Callable[..., None] = _native.close_arena) -> None:
         close(self.handle)
@@ -40,7 +41,9 @@ class _Loan:
     def __init__(self, mapping: _Mapping, slot: str, begin: int, end: int) -> None:
         self.mapping = mapping
         self.place = (slot.encode(), begin, end)
-        address = _native.slot(mapping.handle, self.place[0]) + begin
+        if slot not in mapping.slots:
+            mapping.slots[slot] = _native.slot(mapping.handle, self.place[0])
+        address = mapping.slots[slot] + begin
         self.__array_interface__ = {
             "data": (address, False),
             "shape": (end - begin,),
