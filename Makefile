@@ -68,7 +68,7 @@ bench: $(PEERS)/installed all ## Time the judge against NumPy, and our share of 
 	$(PEERS)/bin/python tests/bench/judge_numpy.py $(BUILD)/tests/judge_bench
 	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 
-soak: all ## A million cases on the correct kernels, and every fault; about half an hour
+soak: all ## A million cases on the correct kernels, and every fault; about 40 minutes
 	tests/soak $(BUILD)/ropecheck
 
 clean: ## Remove the build folders

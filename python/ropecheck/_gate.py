@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import _engine
 from ._errors import CouldNotJudge
 from ._memory import SharedMemory, new_memory
@@ -138,6 +140,8 @@ def _serve(command: list[str], target: Callable[..., Any], streams: dict[str, An
         )
         stack.callback(engine.kill)
         theirs.close()
+        # Overflow and NaN are sent on purpose, and a warning may be set to raise.
+        stack.enter_context(np.errstate(all="ignore"))
         with contextlib.suppress(ConnectionError):  # The engine's own output says why it left.
             for request in channel:
                 channel.send(server.answer(request))

@@ -16,6 +16,8 @@ import tempfile
 import time
 from typing import IO, NoReturn
 
+import numpy as np
+
 from . import _native
 from ._loader import load, one_line
 from ._memory import SharedMemory
@@ -30,6 +32,7 @@ _SLOW_START_SECONDS = 1.0
 
 def main(address: str) -> None:
     _native.prepare_worker()
+    np.seterr(all="ignore")  # Overflow and NaN are sent on purpose.
     faulthandler.enable(all_threads=False)
     channel = Channel(socket.socket(fileno=_SOCKET))
     try:

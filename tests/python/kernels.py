@@ -8,9 +8,8 @@ def apply(x, cos, sin):
     planes = cos.shape[-1]
     x0, x1 = x[..., :planes].astype(np.float64), x[..., planes : 2 * planes].astype(np.float64)
     y = x.copy()
-    with np.errstate(all="ignore"):
-        y[..., :planes] = x0 * cos - x1 * sin
-        y[..., planes : 2 * planes] = x0 * sin + x1 * cos
+    y[..., :planes] = x0 * cos - x1 * sin
+    y[..., planes : 2 * planes] = x0 * sin + x1 * cos
     return y
 
 
