@@ -127,8 +127,8 @@ class Gate {
       for (const Sighting& sighting : block.sightings) {
         if (!kinds.insert(sighting.failure.kind).second) continue;
         announce_shrinking(*run.property);
-        run.result.findings.push_back(
-            investigate(target, options_.conditions, *run.property, sighting));
+        run.result.findings.push_back(investigate(target, options_.conditions, *run.property,
+                                                  sighting, options_.shrink_budget));
       }
     }
   }

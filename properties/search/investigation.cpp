@@ -5,7 +5,6 @@
 namespace ropecheck {
 namespace {
 
-constexpr Seconds kShrinkBudget{10};
 /// A candidate that is merely slow may be mistaken for a hang; the confirmation waits in full.
 constexpr Seconds kHangTimeoutWhileShrinking{0.2};
 /// A race may need several runs to show again.
@@ -17,12 +16,13 @@ constexpr std::size_t kMostEarlierCasesShrunk = 3;
 class Investigation {
  public:
   Investigation(Target& target, const Conditions& conditions, const Property& property,
-                const Failure& failure)
+                const Failure& failure, Seconds shrink_budget)
       : target_(target),
         conditions_(conditions),
         hurried_(conditions),
         property_(property),
-        failure_(failure) {
+        failure_(failure),
+        shrink_budget_(shrink_budget) {
     if (failure.kind == FailureKind::hang) {
       hurried_.timeout = std::min(conditions.timeout, kHangTimeoutWhileShrinking);
     }
@@ -92,7 +92,7 @@ class Investigation {
   }
 
   Index shrink_in_place(Case& c, const std::function<bool(const Case&)>& still_fails) {
-    Shrunk shrunk = shrink(target_.declaration(), c, still_fails, kShrinkBudget);
+    Shrunk shrunk = shrink(target_.declaration(), c, still_fails, shrink_budget_);
     c = std::move(shrunk.smallest);
     return shrunk.steps;
   }
@@ -117,17 +117,18 @@ class Investigation {
   Conditions hurried_;
   const Property& property_;
   Failure failure_;
+  Seconds shrink_budget_;
 };
 
 }  // namespace
 
 Finding investigate(Target& target, const Conditions& conditions, const Property& property,
-                    const Sighting& sighting) {
+                    const Sighting& sighting, Seconds shrink_budget) {
   const std::span<const Case> history(sighting.cases.data(), sighting.cases.size() - 1);
   Finding found{
       {std::string(property.name), conditions.demands, {}, sighting.cases.back(), sighting.failure},
       sighting.case_index};
-  Investigation investigation(target, conditions, property, sighting.failure);
+  Investigation investigation(target, conditions, property, sighting.failure, shrink_budget);
   if (!investigation.reproduce(found.reproducer, history)) {
     found.reproducer.earlier.assign(history.begin(), history.end());
     return found;

@@ -15,6 +15,6 @@ struct Sighting {
 /// Reproduces the failure in a fresh worker, finds which earlier cases it needs, shrinks it, and
 /// confirms the result against multiprecision.
 Finding investigate(Target& target, const Conditions& conditions, const Property& property,
-                    const Sighting& sighting);
+                    const Sighting& sighting, Seconds shrink_budget);
 
 }  // namespace ropecheck

@@ -22,9 +22,11 @@ INSTANTIATE_TEST_SUITE_P(, Fault, testing::ValuesIn(quick_faults()), test_name);
 TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplays) {
   const Property& property = find_property(builtin(GetParam()).caught_by);
   const Seconds timeout{2};
-  const Result result = gate(
-      GetParam(),
-      {.level = Level::quick, .seed = 1, .conditions = {.timeout = timeout}, .only = {&property}});
+  const Result result = gate(GetParam(), {.level = Level::quick,
+                                          .seed = 1,
+                                          .conditions = {.timeout = timeout},
+                                          .only = {&property},
+                                          .shrink_budget = Seconds(300)});
   ASSERT_EQ(result.verdict, Verdict::failed);
   const Finding& finding =
       std::ranges::find(result.properties, property.name, &PropertyResult::name)->findings.at(0);

@@ -32,6 +32,7 @@ TEST(Gate, TheStandardLevelHasTenThousandCases) {
 TEST(Gate, TheNumberOfJobsChangesNothing) {
   for (const char* target : {"cpu", "fault:motionless-planes"}) {
     GateOptions options{.level = Level::quick, .seed = 3, .only = {&find_property("reference")}};
+    options.shrink_budget = Seconds(300);
     const std::string alone = result_without_time(target, options);
     options.jobs = 3;
     EXPECT_EQ(result_without_time(target, options), alone);

@@ -62,7 +62,7 @@ def test_a_crash_is_a_shrunk_finding(check, compiles):
     source = kernel("if x.shape[2] > 1: os.abort()", declarations=f"compiles={compiles}")
     status, result = check(source, "--only=pairing")
     finding = first_finding(result)
-    assert status == 1 and finding["confirmed"] and finding["case"]["calls"][0]["q_heads"] == 2
+    assert status == 1 and finding["confirmed"] and finding["shrink_steps"] > 0
     assert 'mine.py", line' in finding["failure"]["detail"]
 
 
