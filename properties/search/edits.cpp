@@ -13,6 +13,7 @@ namespace {
 /// Up to this many elements, a case spells its values out.
 constexpr Index kMostGivenValues = 2048;
 constexpr Index kMostSingledOut = 16;
+constexpr std::uint64_t kSeedsTried = 32;
 constexpr double kUsualBase = 10000;
 
 /// Numbers from `goal`, which is 0 or 1, up to but without `value`, nearest the goal first. They
@@ -95,7 +96,10 @@ class EditList {
       for (const auto member : {&Call::positions, &Call::second_positions}) lower_positions(member);
     }
     cut_spec();
-    for (call_ = 0; call_ < c.calls.size(); ++call_) simplify_data();
+    for (call_ = 0; call_ < c.calls.size(); ++call_) {
+      if (c.calls.size() == 1) collapse_with_other_data();
+      simplify_data();
+    }
     lower_parameters();
   }
 
@@ -160,6 +164,20 @@ class EditList {
       }
       edit_alike([](const Spec& spec, Call& call) {
         keep_heads(spec, call, index_range(0, call.q_heads), std::min<Index>(call.k_heads, 1));
+      });
+    }
+  }
+
+  /// A failure may hang on one generated value, such as a NaN in V, which cutting alone would lose.
+  void collapse_with_other_data() {
+    const Shape shape = call().shape(c_.spec);
+    if (call().data.pattern == Pattern::given || shape.all_tokens() * call().q_heads <= 1) return;
+    for (std::uint64_t seed = 0; seed < kSeedsTried; ++seed) {
+      edit_call([seed](const Spec& spec, Call& call) {
+        for (const Axis axis : {Axis::batch, Axis::tokens})
+          keep_slices(spec, call, axis, index_range(0, 1));
+        keep_heads(spec, call, {0}, std::min<Index>(call.k_heads, 1));
+        call.data.seed = seed;
       });
     }
   }
