@@ -6,8 +6,8 @@ namespace ropecheck {
 namespace {
 
 constexpr Seconds kLoadPatience{300};
-/// Larger slots are emptied when the worker is refreshed.
-constexpr Index kKeptSlotBytes = Index{64} << 20;
+/// The memory of a larger buffer is given back when its case ends.
+constexpr Index kKeptBufferBytes = Index{32} << 20;
 
 std::string last_line(const std::string& text) { return text.substr(text.rfind('\n') + 1); }
 
@@ -56,12 +56,16 @@ Reply WorkerTarget::create(const Spec& spec, Seconds patience) {
 }
 
 Reply WorkerTarget::call(const Frame& frame, Seconds patience) {
+  for (const auto& [slot, region] : frame.regions)
+    holds_much_ |= region[1] - region[0] > kKeptBufferBytes;
   return exchange({.call = frame}, patience);
 }
 
 Reply WorkerTarget::destroy(Seconds patience) {
   // Python drops its instance at the next create, which saves a round trip for each case.
-  return used_ && !greeting_.resident ? exchange({}, patience) : Reply{};
+  Reply reply = used_ && !greeting_.resident ? exchange({}, patience) : Reply{};
+  if (std::exchange(holds_much_, false)) arena_.clear();
+  return reply;
 }
 
 bool WorkerTarget::ask_to_refresh() {
@@ -79,7 +83,6 @@ void WorkerTarget::refresh() {
   } else if (used_ && (ask_to_refresh() || !process_)) {
     used_ = false;
   }
-  if (arena_.slot_bytes() > kKeptSlotBytes) arena_.clear();
 }
 
 void WorkerTarget::restart() {

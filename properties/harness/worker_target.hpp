@@ -38,6 +38,7 @@ class WorkerTarget final : public Target {
   Arena arena_;
   std::optional<Process> process_;
   bool used_ = false;
+  bool holds_much_ = false;
   Greeting greeting_;
   WarmUp warm_up_;
 };

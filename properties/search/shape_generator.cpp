@@ -111,13 +111,15 @@ void draw_prefill_shape(const Spec& spec, bool can_sample, Call& call) {
     call.tokens = std::min(near_power_of_two(10, 14), (Index{1} << 19) / spec.head_dim + 1);
     return;
   }
-  const Index elements = Index{1} << weighted<int>({{8, 21}, {3, 23}, {2, 25}});
+  // The largest are kept to about 128 MiB a tensor, so that two jobs fit in 1 GB.
+  const int largest = call.dtype == DType::f64 ? 23 : 25;
+  const Index elements = Index{1} << weighted<int>({{8, 21}, {3, 23}, {2, largest}});
   const Index tokens =
       (Index{1} << (elements < (1 << 23) ? between(9, 11) : between(12, 15))) + between(1, 300);
-  while (call.q_heads > 1 && tokens * call.q_heads * spec.head_dim > elements + elements / 4) {
+  while (call.q_heads > 1 && tokens * call.q_heads * spec.head_dim > elements) {
     call.q_heads = (call.q_heads + 1) / 2;
   }
-  call.k_heads = std::gcd(call.q_heads, call.k_heads);
+  call.k_heads = elements > (1 << 23) ? 1 : std::gcd(call.q_heads, call.k_heads);
   call.tokens = between(5, 12);
   call.token_step = tokens / (call.tokens - 1) + 1;
 }
