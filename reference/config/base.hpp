@@ -1,0 +1,12 @@
+#pragma once
+
+#include "reference/config/reading.hpp"
+
+namespace ropecheck::config {
+
+double read_base(Reading& reading);
+
+/// The top-level key in which transformers looks for this layer's base.
+std::string base_key(const LayerKeys& layer);
+
+}  // namespace ropecheck::config

@@ -1,0 +1,50 @@
+// From a Hugging Face config.json to the rotation of each type of layer. docs/configs.md gives the
+// rules.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reference/spec.hpp"
+
+namespace ropecheck {
+
+/// What the user says in place of the file, or where the file is silent.
+struct Overrides {
+  std::optional<int> head_dim;
+  std::optional<int> rotary_dim;
+  std::optional<double> base;
+  std::optional<Pairing> pairing;
+  std::optional<Window> window;
+  std::optional<Sign> sign;
+  std::optional<Axes> axes;
+  /// Another reading of the file's parameters, or `default` to leave them out.
+  std::optional<ScheduleKind> schedule;
+  std::optional<std::int64_t> max_position_embeddings;
+  /// Keeps just this type of layer. The vision tower is read only when it is named, as "vision".
+  std::optional<std::string> layer_type;
+};
+
+struct Layer {
+  std::string type;  ///< "default" where all layers are alike.
+  Spec spec;
+};
+
+struct Model {
+  std::string model_type;
+  std::vector<Layer> layers;  ///< At least one, each with a valid spec.
+  /// One line for each value that the file did not give, with where it came from.
+  std::vector<std::string> assumed;
+  /// One line for each thing in the file that bears on RoPE and is not in a spec, and for each
+  /// place where transformers would do otherwise.
+  std::vector<std::string> notes;
+};
+
+constexpr int kConfigDepthLimit = 64;
+
+/// Throws InputError, whose message names the key but not the file.
+Model read_model(std::string_view config_json, const Overrides& overrides = {});
+
+}  // namespace ropecheck
