@@ -2,16 +2,19 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/targets.hpp"
 #include "properties/checks/trial.hpp"
 #include "properties/core/case_file.hpp"
-#include "properties/core/files.hpp"
+#include "properties/core/model_source.hpp"
 #include "properties/search/gate.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
+#include "report/model.hpp"
 #include "report/text.hpp"
 
 namespace ropecheck {
@@ -33,6 +36,8 @@ GateOptions options_from(const CheckArguments& arguments) {
       .seed = arguments.seed ? *arguments.seed : std::random_device()(),
       .jobs = arguments.target.attach.empty() ? arguments.jobs.value_or(default_jobs()) : 1};
   options.conditions.timeout = Seconds(arguments.timeout);
+  if (arguments.model.source)
+    options.model = load_model(*arguments.model.source, arguments.model.overrides);
   for (const std::string& name : arguments.only) options.only.push_back(&find_property(name));
   for (const std::string& name : arguments.require) {
     if (name != "bitwise") throw_unknown("requirement", name, name_list("bitwise"));
@@ -74,14 +79,6 @@ void save_findings(Result& result, const std::string& folder) {
   }
 }
 
-void deliver(const std::string& destination, const std::string& report) {
-  if (destination == "-") {
-    fmt::print("{}", report);
-  } else {
-    write_file(destination, report);
-  }
-}
-
 }  // namespace
 
 int check_command(const CheckArguments& arguments) {
@@ -95,9 +92,17 @@ int check_command(const CheckArguments& arguments) {
   const Precision& declared = target->declaration().precision;
   if (arguments.precision) precision = parse_precision(*arguments.precision, declared);
 
+  if (options.model) {
+    for (const Layer& layer : options.model->layers) narrowed(target->declaration(), layer);
+    std::ranges::move(differences(target->declaration(), *options.model),
+                      std::back_inserter(options.model->notes));
+  }
+
   std::FILE* text = arguments.json == "-" || arguments.junit == "-" ? stderr : stdout;
   fmt::print(text, "{}",
              text_heading(name, options.level, options.seed, precision.value_or(declared)));
+  if (options.model)
+    fmt::print(text, "{}", model_text(*arguments.model.source, *options.model, false));
   std::fflush(text);
 
   Result result;

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "reference/config/model.hpp"
+
 namespace ropecheck {
 
 constexpr int kExitPassed = 0;
@@ -20,8 +22,14 @@ struct TargetArguments {
   std::vector<int> attach;
 };
 
+struct ModelArguments {
+  std::optional<std::string> source;
+  Overrides overrides;
+};
+
 struct CheckArguments {
   TargetArguments target;
+  ModelArguments model;
   std::string level = "standard";
   std::optional<std::string> precision;
   std::vector<std::string> only;
@@ -42,6 +50,12 @@ struct ReplayArguments {
   double timeout = kDefaultTimeout;
 };
 int replay_command(const ReplayArguments& arguments);
+
+struct SpecArguments {
+  ModelArguments model;
+  std::string json;
+};
+int spec_command(const SpecArguments& arguments);
 
 /// An empty `topic` lists all.
 int list_command(const std::string& topic);

@@ -5,17 +5,29 @@
 #include "cli/targets.hpp"
 #include "impl/builtins.hpp"
 #include "properties/checks/property.hpp"
+#include "reference/config/presets.hpp"
 
 namespace ropecheck {
 namespace {
 
-enum class Topic { targets, adapters, faults, properties, precisions };
+enum class Topic { targets, adapters, faults, properties, precisions, schedules, presets };
 constexpr auto names(Topic) {
-  return name_list("targets", "adapters", "faults", "properties", "precisions");
+  return name_list("targets", "adapters", "faults", "properties", "precisions", "schedules",
+                   "presets");
 }
 
 void row(std::string_view name, std::string_view summary) {
   fmt::print("  {:<32}{}\n", name, summary);
+}
+
+std::string summary_of(const Model& model) {
+  std::string text;
+  for (const Layer& layer : model.layers) {
+    const Spec& spec = layer.spec;
+    text += fmt::format("{}{} of {} channels, base {}, {}", text.empty() ? "" : "; ",
+                        spec.rotary_dim, spec.head_dim, spec.base, name(spec.schedule.kind));
+  }
+  return text;
 }
 
 void list(Topic topic) {
@@ -26,6 +38,11 @@ void list(Topic topic) {
     row("ggml",
         ggml_adapter() ? "ggml_rope_ext on the CPU" : "not built: `make peers` installs ggml");
     for (const PythonAdapter& adapter : python_adapters()) row(adapter.name, adapter.summary);
+  } else if (topic == Topic::schedules) {
+    for (const ScheduleKind kind : all_values<ScheduleKind>()) row(name(kind), summary_of(kind));
+  } else if (topic == Topic::presets) {
+    for (const Preset& preset : presets())
+      row(preset.name, summary_of(read_model(preset.config_json)));
   } else if (topic == Topic::precisions) {
     for (const NamedPrecision& precision : named_precisions())
       row(precision.name, precision.summary);

@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
-#include <boost/algorithm/string/replace.hpp>
+
 #include <charconv>
 
 #include "cli/commands.hpp"
@@ -15,6 +15,9 @@ namespace {
 
 constexpr const char* kPrecisionHelp =
     "Judge at this precision, not the declared one: a name, field=value, or both";
+
+constexpr const char* kModelHelp =
+    "A preset, a Hugging Face config.json, or the folder that holds one";
 
 void add_target(CLI::App& command, TargetArguments& target) {
   command
@@ -34,6 +37,41 @@ void add_timeout(CLI::App& command, double& timeout) {
       ->type_name("SECONDS");
 }
 
+template <Named Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& what, std::optional<Enum>& value,
+                        const std::string& help) {
+  const auto set = [&value, what](const std::string& text) {
+    value = parse_name<Enum>(text, what);
+  };
+  return command.add_option_function<std::string>("--" + what, set, help)->type_name("NAME");
+}
+
+void add_overrides(CLI::App& command, CLI::Option* model, Overrides& given) {
+  for (CLI::Option* option : {
+           command
+               .add_option("--layer-type", given.layer_type, "Just this type of layer, or `vision`")
+               ->type_name("NAME"),
+           add_choice(command, "pairing", given.pairing,
+                      "half, interleaved, interleaved_to_half or half_per_axis"),
+           command.add_option("--head-dim", given.head_dim, "Channels in a head")->type_name("N"),
+           command.add_option("--rotary-dim", given.rotary_dim, "Channels that are rotated")
+               ->type_name("N"),
+           command.add_option("--base", given.base, "rope_theta")->type_name("X"),
+           add_choice(command, "schedule", given.schedule,
+                      "Another reading of the parameters, or `default`"),
+           add_choice(command, "window", given.window, "front or tail"),
+           add_choice(command, "sign", given.sign, "forward or reversed"),
+           add_choice(command, "axes", given.axes,
+                      "`single` for text alone, or another arrangement"),
+           command
+               .add_option("--max-position-embeddings", given.max_position_embeddings,
+                           "The context")
+               ->type_name("N"),
+       }) {
+    option->needs(model)->group("In place of what the model says");
+  }
+}
+
 /// CLI11 alone would read "-1" as 2^64 - 1, and "010" as 8.
 std::uint64_t parse_seed(const std::string& text) {
   std::uint64_t seed = 0;
@@ -48,6 +86,9 @@ void add_check(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<CheckArguments>();
   CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
   add_target(check, arguments->target);
+  CLI::Option* model =
+      check.add_option("--model", arguments->model.source, kModelHelp)->type_name("M");
+  add_overrides(check, model, arguments->model.overrides);
   check.add_option("--level", arguments->level, "quick, standard or deep")
       ->capture_default_str()
       ->type_name("LEVEL");
@@ -78,6 +119,7 @@ void add_check(CLI::App& app, int& status) {
       ->type_name("DIR");
   check.footer(R"(Examples:
   ropecheck check ./libmine.so
+  ropecheck check ./libmine.so --model llama-3.1-8b
   ropecheck check mine.py:rope --level quick --only reference,strides --seed 7
   ropecheck check ggml --precision strict --json result.json --junit result.xml)");
   check.callback([arguments, &status] { status = check_command(*arguments); });
@@ -97,10 +139,26 @@ void add_replay(CLI::App& app, int& status) {
   replay.callback([arguments, &status] { status = replay_command(*arguments); });
 }
 
+void add_spec(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<SpecArguments>();
+  CLI::App& spec =
+      *app.add_subcommand("spec", "Say which RoPE a model wants, and what was assumed");
+  CLI::Option* model =
+      spec.add_option("MODEL", arguments->model.source, kModelHelp)->required()->type_name("");
+  spec.add_option("--json", arguments->json,
+                  "Write it as JSON, with the frequencies; - is standard output")
+      ->type_name("FILE");
+  add_overrides(spec, model, arguments->model.overrides);
+  spec.footer(R"(Examples:
+  ropecheck spec gpt-oss
+  ropecheck spec path/to/config.json --pairing interleaved --json spec.json)");
+  spec.callback([arguments, &status] { status = spec_command(*arguments); });
+}
+
 void add_list(CLI::App& app, int& status) {
   const auto topic = std::make_shared<std::string>();
-  CLI::App& list =
-      *app.add_subcommand("list", "Name the targets, adapters, faults, properties and precisions");
+  CLI::App& list = *app.add_subcommand(
+      "list", "Name the targets, adapters, faults, properties, precisions, schedules and presets");
   list.add_option("TOPIC", *topic, "Just one of those")->type_name("");
   list.footer("Examples:\n  ropecheck list\n  ropecheck list properties");
   list.callback([topic, &status] { status = list_command(*topic); });
@@ -129,6 +187,7 @@ int run(int argc, char** argv) {
   int status = kExitPassed;
   add_check(app, status);
   add_replay(app, status);
+  add_spec(app, status);
   add_list(app, status);
   add_worker(app);
   app.footer(R"(Examples:
@@ -151,7 +210,7 @@ Exit status: 0 passed, 1 findings, 2 could not judge.)");
 }
 
 int complain(const char* kind, const std::exception& error) {
-  const std::string line = boost::replace_all_copy(printable(error.what()), "\n", "\\n");
+  const std::string line = one_line(error.what());
   std::fprintf(stderr, "ropecheck: %s%s\n", kind, line.c_str());
   return kExitNotJudged;
 }

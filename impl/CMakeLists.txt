@@ -20,7 +20,7 @@ if(GGML_INCLUDE_DIR AND GGML_BASE_LIBRARY AND GGML_CPU_LIBRARY)
   add_library(ropecheck_ggml MODULE adapters/ggml.c)
   target_include_directories(ropecheck_ggml SYSTEM PRIVATE ${GGML_INCLUDE_DIR})
   target_link_libraries(ropecheck_ggml PRIVATE
-    ropecheck_options ropecheck_header ${GGML_CPU_LIBRARY} ${GGML_BASE_LIBRARY})
+    ropecheck_options ropecheck_header ${GGML_CPU_LIBRARY} ${GGML_BASE_LIBRARY} m)
   set_target_properties(ropecheck_ggml PROPERTIES
     PREFIX "" OUTPUT_NAME ropecheck-ggml LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

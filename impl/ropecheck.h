@@ -24,7 +24,21 @@ enum {
 };
 
 /* Sets, combined with |. */
-enum { ROPECHECK_HALF = 1, ROPECHECK_INTERLEAVED = 2 };
+enum {
+  ROPECHECK_HALF = 1,                /* Plane i of n is in rotated channels i and i + n. */
+  ROPECHECK_INTERLEAVED = 2,         /* 2i and 2i + 1. */
+  ROPECHECK_INTERLEAVED_TO_HALF = 4, /* Read as interleaved and written as half. */
+  ROPECHECK_HALF_PER_AXIS = 8        /* Half, within each of two axial blocks. */
+};
+enum { ROPECHECK_FRONT = 1, ROPECHECK_TAIL = 2 };
+enum { ROPECHECK_FORWARD = 1, ROPECHECK_REVERSED = 2 };
+enum {
+  ROPECHECK_AXES_SINGLE = 1,
+  ROPECHECK_AXES_CHUNKED = 2,
+  ROPECHECK_AXES_INTERLEAVED = 4,
+  ROPECHECK_AXES_AXIAL = 8,
+  ROPECHECK_AXES_AXIAL_ALTERNATING = 16
+};
 enum { ROPECHECK_F64 = 1, ROPECHECK_F32 = 2, ROPECHECK_F16 = 4, ROPECHECK_BF16 = 8 };
 
 /* Choices. The first of each is the default. */
@@ -67,13 +81,45 @@ typedef struct ropecheck_tensor {
   uint64_t byte_offset;
 } ropecheck_tensor;
 
-/* Plane i turns by position * base^(-2i / rotary_dim). Channels from rotary_dim on pass through. */
+/* By default, plane i turns by position * base^(-2i / rotary_dim), and the channels from rotary_dim
+ * on pass through. The fields after `base` change that only in ways that the plug-in has declared;
+ * docs/models.md defines them. In a spec that a plug-in gives, zero is the default of each. */
 typedef struct ropecheck_spec {
   size_t struct_size;
   int32_t head_dim;
   int32_t rotary_dim;
   uint32_t pairing;
   double base;
+
+  uint32_t window;     /* ROPECHECK_FRONT or ROPECHECK_TAIL: which channels are rotated. */
+  uint32_t sign;       /* Under ROPECHECK_REVERSED, the kernel negates sin. */
+  uint32_t axes;       /* ROPECHECK_AXES_... */
+  int32_t axis_count;  /* Positions for each token. */
+  int32_t sections[4]; /* Planes for each axis of M-RoPE. */
+  int64_t max_position_embeddings; /* 0 where nothing depends on it. */
+
+  const char* schedule; /* The family, such as "default" or "yarn". */
+  const char* variant;  /* What follows the colon in "yarn:ggml", or "". */
+  double factor;
+  int64_t original_max_position_embeddings;
+  double mixed_b;
+  double beta_fast;
+  double beta_slow;
+  int64_t untruncated;     /* Nonzero: YaRN's `truncate` is false. */
+  double attention_factor; /* 0 if not given, as are the four mscales. */
+  double attn_factor;
+  double mscale;
+  double mscale_all_dim;
+  double low_freq_factor;
+  double high_freq_factor;
+  const double* short_factor; /* Each list has rotary_dim / 2 entries, or is NULL. */
+  const double* long_factor;
+  double short_mscale;
+  double long_mscale;
+  int64_t moving_planes;
+  double scale_base;
+  int64_t center;
+  const double* frequencies;
 } ropecheck_spec;
 
 /* Where a callback may say why it declined or failed. */
@@ -99,9 +145,9 @@ typedef struct ropecheck_call {
   /* [batch, tokens], or [all tokens] under ROPECHECK_THD. A spec with several position axes (at
    * most four) puts an axis for them in front. */
   const ropecheck_tensor* positions;
-  /* [batch]: token t of row b is at offsets[b] + t. */
+  /* One for each row: token t of row b is at offsets[b] + t. */
   const ropecheck_tensor* offsets;
-  /* [batch + 1] under ROPECHECK_THD: where each row's tokens begin. */
+  /* [rows + 1] under ROPECHECK_THD: where each row's tokens begin. Rows may differ in length. */
   const ropecheck_tensor* cu_seqlens;
 
   /* f64 [planes]. Their sum is the frequency to 106 bits. */
@@ -114,7 +160,7 @@ typedef struct ropecheck_call {
   const ropecheck_tensor* sin;
   const ropecheck_tensor* table;
 
-  double gain;         /* Multiplies the rotated channels. */
+  double gain;         /* Multiplies the rotated channels. xPos's gains are not in it. */
   double output_scale; /* Multiplies all of q_out and k_out. 1 unless the output is quantised. */
   int64_t seq_len;     /* The effective sequence length: 1 + the largest position. */
   int32_t inverse;     /* Nonzero: apply the transpose, as a backward pass does. */
@@ -132,7 +178,7 @@ typedef struct ropecheck_plugin {
   uint32_t abi_version; /* ROPECHECK_PLUGIN_HEADER sets these two. */
   uint32_t struct_size;
 
-  /* Optional. A target is created from a spec, called, and destroyed. */
+  /* Optional. A target is created from a spec, called, and destroyed. The spec lasts as long. */
   int (*create)(const ropecheck_spec* spec, void** state, ropecheck_message* message);
   void (*destroy)(void* state);
 
@@ -166,7 +212,9 @@ typedef struct ropecheck_plugin {
   int32_t alignment; /* Bytes; buffers start on it and padding is a multiple of it. Default: 1. */
   int32_t in_place;
   int32_t device;
-  int32_t reserved; /* Zero. It leaves the struct no padding at the end. */
+  uint32_t windows; /* Default: ROPECHECK_FRONT. */
+  uint32_t signs;   /* Default: ROPECHECK_FORWARD. */
+  uint32_t axes;    /* Default: ROPECHECK_AXES_SINGLE. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

@@ -4,7 +4,7 @@ function(add_layer name)
   target_link_libraries(ropecheck_${name} ${ARGN})
 endfunction()
 
-add_layer(core PUBLIC ropecheck_reference PRIVATE nlohmann_json::nlohmann_json)
+add_layer(core PUBLIC ropecheck_reference PRIVATE ropecheck_config nlohmann_json::nlohmann_json)
 add_layer(harness PUBLIC ropecheck_core
   PRIVATE nlohmann_json::nlohmann_json Boost::headers ${CMAKE_DL_LIBS})
 add_layer(checks PUBLIC ropecheck_harness)

@@ -1,6 +1,6 @@
 # The package needs no Python to build. It is assembled in build/python/, and installed for a wheel.
 add_library(ropecheck_native MODULE native.cpp)
-target_link_libraries(ropecheck_native PRIVATE ropecheck_harness)
+target_link_libraries(ropecheck_native PRIVATE ropecheck_harness nlohmann_json::nlohmann_json)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ropecheck)
 set_target_properties(ropecheck_native PROPERTIES
   PREFIX "" OUTPUT_NAME native LIBRARY_OUTPUT_DIRECTORY ${package}/engine)
@@ -14,7 +14,7 @@ if(SKBUILD)
   set_target_properties(ropecheck ropecheck_native PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS ropecheck ropecheck_native RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine
-    PRE_INCLUDE_REGEXES fmt hwy pugixml PRE_EXCLUDE_REGEXES .)
+    PRE_INCLUDE_REGEXES fmt hwy jsoncpp pugixml PRE_EXCLUDE_REGEXES .)
   install(FILES ${adapters} DESTINATION ropecheck/adapters)
   install(FILES ${PROJECT_SOURCE_DIR}/impl/ropecheck.h DESTINATION ropecheck/include)
   return()

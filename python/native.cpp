@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include "properties/core/model_source.hpp"
+#include "properties/core/schema.hpp"
 #include "properties/harness/protocol.hpp"
 #include "properties/harness/worker_signals.hpp"
 #include "reference/element_text.hpp"
@@ -13,16 +15,10 @@
 
 using namespace ropecheck;
 
-struct NativeSpec {
-  int head_dim;
-  int rotary_dim;
-  double base;
-  const char* pairing;
-};
-
-/// Dense [batch, tokens, heads, head_dim], with a position for each token.
+/// Dense [batch, tokens, heads, head_dim], with positions as [axes, batch, tokens].
 struct NativeCall {
-  NativeSpec spec;
+  const char* spec;  ///< JSON, as all specs are here.
+  bool keys;
   const char* dtype;
   Index batch;
   Index tokens;
@@ -57,46 +53,69 @@ const char* message_from(const Action& action) {
   }
 }
 
-Spec spec_of(const NativeSpec& spec) {
-  return {spec.head_dim, spec.rotary_dim, spec.base, parse_name<Pairing>(spec.pairing, "pairing")};
+template <class T>
+T parsed(const char* json) {
+  T value;
+  read_json(Json::parse(json), value);
+  return value;
 }
 
-Tensor tensor_of(const NativeCall& call, const void* data) {
+Tensor tensor_of(const NativeCall& call, const Spec& spec, const void* data) {
   Tensor tensor(parse_name<DType>(call.dtype, "dtype"),
-                {call.batch, call.tokens, call.heads, call.spec.head_dim});
+                {call.batch, call.tokens, call.heads, spec.head_dim});
   std::copy_n(static_cast<const std::byte*>(data),
               tensor.shape().elements() * size_of(tensor.dtype()), tensor.data());
   return tensor;
 }
 
-std::span<const Index> positions_of(const NativeCall& call) {
-  const std::span positions(call.positions, call.batch * call.tokens);
+std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
+  const std::span positions(call.positions, spec.axis_count() * call.batch * call.tokens);
+  const Index reach = position_reach(spec);
   for (const Index position : positions) {
-    if (position < -kPositionLimit || position > kPositionLimit) {
-      throw InputError(fmt::format("position {} is beyond ±2^31", position));
+    if (position < -reach || position > reach) {
+      throw InputError(fmt::format("position {} is beyond ±{}", position,
+                                   reach == kPositionLimit ? "2^31" : std::to_string(reach)));
     }
   }
   return positions;
 }
 
-const char* violation_text(const JudgedElement& element, double ratio, Shape shape,
-                           std::span<const Index> positions) {
-  return kept(
-      fmt::format("at position {}, y{} = {}", positions[element.vector / shape.heads],
-                  index_text(shape, element.vector, element.channel),
-                  comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
+std::string violation_text(const JudgedElement& element, double ratio, const NormalForm& form,
+                           Shape shape) {
+  return fmt::format("y{} = {}",
+                     index_text(shape, element.vector, output_channel(form, element.channel)),
+                     comparison_text(element.actual, "exact", element.exact, element.bound, ratio));
 }
 
 }  // namespace
 
-EXPORTED const char* ropecheck_validate(const NativeSpec* spec) {
-  return message_from([&] { validate(spec_of(*spec)); });
+/// Gives the spec back with all of its schedule's parameters.
+EXPORTED const char* ropecheck_complete(const char* json, const char** result) {
+  return message_from([&] {
+    const auto spec = parsed<Spec>(json);
+    validate(spec);
+    *result = kept(dump(to_json_value(spec)));
+  });
 }
 
-EXPORTED const char* ropecheck_frequencies(const NativeSpec* spec, double* frequencies) {
+/// Gives the spec of each type of layer, and what was assumed and noted.
+EXPORTED const char* ropecheck_load_model(const char* source, const char* overrides,
+                                          const char** result) {
   return message_from([&] {
-    const auto form = lower(spec_of(*spec));
-    std::ranges::transform(form->planes, frequencies, &Plane::frequency);
+    const Model model = load_model(source, parsed<Overrides>(overrides));
+    Json json{{"assumed", model.assumed}, {"notes", model.notes}};
+    for (const Layer& layer : model.layers) json["layers"][layer.type] = to_json_value(layer.spec);
+    *result = kept(dump(json));
+  });
+}
+
+EXPORTED const char* ropecheck_spectrum(const char* spec, Index length, double* frequencies,
+                                        double* gain) {
+  return message_from([&] {
+    const auto form = lower(parsed<Spec>(spec), length);
+    std::ranges::transform(form->planes, frequencies,
+                           [](const Plane& plane) { return std::fabs(plane.frequency); });
+    *gain = static_cast<double>(form->gain);
   });
 }
 
@@ -107,8 +126,12 @@ EXPORTED const char* ropecheck_has_f32_angles(const char* precision, bool* answe
 /// Writes f64 to `call->y`.
 EXPORTED const char* ropecheck_rotate(const NativeCall* call) {
   return message_from([&] {
-    const Tensor y =
-        Oracle(spec_of(call->spec)).rotate(tensor_of(*call, call->x), positions_of(*call));
+    const auto spec = parsed<Spec>(call->spec);
+    const auto positions = positions_of(*call, spec);
+    const Oracle oracle(spec, length_of(positions));
+    const Tensor y = to_output_order(
+        oracle.form(), oracle.rotate(tensor_of(*call, spec, call->x), positions,
+                                     Oracle::Gain::applied, call->keys ? Side::key : Side::query));
     std::copy_n(y.data(), y.shape().elements() * sizeof(double), static_cast<std::byte*>(call->y));
   });
 }
@@ -116,20 +139,22 @@ EXPORTED const char* ropecheck_rotate(const NativeCall* call) {
 EXPORTED const char* ropecheck_judge(const NativeCall* call, const char* precision,
                                      NativeVerdict* verdict) {
   return message_from([&] {
-    const Spec spec = spec_of(call->spec);
-    const Tensor x = tensor_of(*call, call->x);
-    const Tensor y = tensor_of(*call, call->y);
-    const auto positions = positions_of(*call);
-    const Bounds bounds(Oracle(spec), parse_precision(precision), x.dtype());
-    const Judgement judgement = judge(bounds, x, y, positions);
+    const auto spec = parsed<Spec>(call->spec);
+    const auto positions = positions_of(*call, spec);
+    const Tensor x = tensor_of(*call, spec, call->x);
+    const Bounds bounds(Oracle(spec, length_of(positions)), parse_precision(precision), x.dtype());
+    const Tensor y = from_output_order(bounds.form(), tensor_of(*call, spec, call->y));
+    const Judgement judgement =
+        judge(bounds, x, y, {positions, false, call->keys ? call->heads : 0});
     *verdict = {nullptr, x.shape().vectors() * spec.rotary_dim - judgement.unverified,
                 std::ranges::count_if(positions, [&](Index p) { return !bounds.resolves(p); })};
     if (!judgement.passed()) {
-      verdict->violation =
-          violation_text(judgement.worst, judgement.worst_ratio, x.shape(), positions);
+      verdict->violation = kept(fmt::format(
+          "at position {}, {}", judgement.worst.position,
+          violation_text(judgement.worst, judgement.worst_ratio, bounds.form(), x.shape())));
     } else if (const auto changed = find_changed_unrotated(spec, x, y)) {
-      verdict->violation =
-          violation_text(*changed, std::numeric_limits<double>::infinity(), x.shape(), positions);
+      verdict->violation = kept(violation_text(*changed, std::numeric_limits<double>::infinity(),
+                                               bounds.form(), x.shape()));
     }
   });
 }

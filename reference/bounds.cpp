@@ -18,10 +18,12 @@ Rounding trig_error(const Precision& precision, DType data, Delivery delivery) {
           precision.intrinsics ? kIntrinsicTrigError : 0};
 }
 
-/// From the kernel's angle, or the delivered table, to the factor that multiplies x.
+/// From the kernel's angle, or the delivered table, to the factor that multiplies x. An
+/// intrinsic's absolute error is left out.
 Rounding factor_error(const Precision& precision, DType data, Delivery delivery) {
   DType held = delivers_cos_sin(delivery.form) ? delivery.dtype : trig_type(precision, data);
-  Rounding error = flushing(held, precision.flush).then(trig_error(precision, data, delivery));
+  Rounding error =
+      flushing(held, precision.flush).then({trig_error(precision, data, delivery).relative});
   for (const WorkType step : {precision.table, precision.arithmetic}) {
     const DType next = resolve(step, data);
     error = error.then(conversion(held, next, precision.flush));
@@ -42,51 +44,98 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
     : oracle_(std::move(oracle)),
       dtype_(data),
       delivery_(delivery),
-      angle_error_(oracle_.form(), precision, data, delivery) {
+      angle_error_(oracle_.form(), precision, data, delivery),
+      gain_error_(oracle_.form(), precision, data, delivery),
+      factor_(factor_error(precision, data, delivery)) {
   const bool flush = precision.flush;
   const DType arithmetic = resolve(precision.arithmetic, data);
-  const Rounding factor = factor_error(precision, data, delivery);
+  const DType table = resolve(precision.table, data);
+  const DType first = delivers_cos_sin(delivery.form) ? delivery.dtype : trig_type(precision, data);
+  const Rounding trig = trig_error(precision, data, delivery);
+  trig_absolute_ = static_cast<double>(trig.absolute) * (1 + factor_.relative);
   const Rounding input = flushing(data, flush).then(conversion(data, arithmetic, flush));
-  const Rounding product = input.then(operation_in(arithmetic, flush));
+  product_ = input.then(operation_in(arithmetic, flush));
   // A sum that underflows is exact, unless it is flushed.
-  const Rounding result = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}
-                              .then(conversion(arithmetic, data, flush))
-                              .then(flushing(data, flush));
-
-  const double oracle_error = data == DType::f64 ? kOracleError<long double> : kOracleError<double>;
-  product_relative_ = factor.then(product).relative;
-  product_absolute_ = static_cast<double>(factor.absolute) * (1 + product.relative) + oracle_error;
-  result_relative_ = result.relative;
-  const double largest_factor = 1 + product_relative_ + product_absolute_;
-  floor_ = 2 * product.absolute * largest_factor * (1 + result.relative) + result.absolute;
-
-  // The matrix [[own, cross], [cross, own]] has norm own + cross, and |cos| + |sin| <= sqrt 2.
-  const double sqrt2 = std::numbers::sqrt2;
-  const Rounding table = delivery_error(delivery);
-  plane_noise_ = Rounding{table.relative + sqrt2 * static_cast<double>(table.absolute), 0}
-                     .then({sqrt2 * product_relative_ + 2 * product_absolute_, 0})
-                     .then({result.relative, sqrt2 * floor_});
+  result_ = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}
+                .then(conversion(arithmetic, data, flush))
+                .then(flushing(data, flush));
+  if (oracle_.has_gain() && !delivers_cos_sin(delivery.form)) {
+    // The product with the gain may underflow too, wherever it comes.
+    factor_.absolute += operation_in(first, flush).absolute;
+    product_.absolute += operation_in(arithmetic, flush).absolute;
+  }
+  terms_ = terms_for(static_cast<double>(form().gain), 0);
+  least_floor_ = terms_for(0, 0).floor;
+  plane_noise_ = noise_for(terms_);
 
   // Roundings average out, and an approximation of cos and sin need not.
-  const Rounding trig = trig_error(precision, data, delivery);
   const double coarsest = std::max({unit_roundoff(data), unit_roundoff(arithmetic),
-                                    unit_roundoff(resolve(precision.table, data)), table.relative});
-  bias_limit_ =
-      kRoundingBiasLimit * coarsest + trig.relative + sqrt2 * static_cast<double>(trig.absolute);
-  input_limit_ = largest_finite(arithmetic) / largest_factor;
+                                    unit_roundoff(table), delivery_error(delivery).relative});
+  bias_limit_ = kRoundingBiasLimit * coarsest + trig.relative +
+                std::numbers::sqrt2 * static_cast<double>(trig.absolute);
+  const double largest_factor = 1 + terms_.relative + terms_.absolute / terms_.gain;
+  product_limit_ = largest_finite(arithmetic) / largest_factor;
+  factor_limit_ =
+      std::min({largest_finite(first), largest_finite(table), largest_finite(arithmetic)}) /
+      largest_factor;
   result_limit_ = std::min(largest_finite(arithmetic), largest_finite(data));
 }
 
-Rounding Bounds::plane_noise(int rotations) const {
-  Rounding noise;
-  for (int i = 0; i < rotations; ++i) noise = noise.then(plane_noise_);
-  return noise;
+Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
+  const double oracle = dtype_ == DType::f64 ? kOracleError<long double> : kOracleError<double>;
+  const Rounding applying{gain_error_.relative(steps)};
+  const double relative = factor_.then(applying).then(product_).relative;
+  // The gain may come last, and then magnifies what underflowed before it.
+  const double magnified = std::max(gain, 1.0);
+  const double underflow =
+      static_cast<double>(factor_.absolute) * (delivers_cos_sin(delivery_.form) ? 1 : magnified);
+  const double absolute =
+      (trig_absolute_ * gain + underflow) * (1 + applying.then(product_).relative) + oracle * gain;
+  const double largest_factor = magnified * (1 + relative) + absolute;
+  return {gain, relative, absolute,
+          2 * product_.absolute * largest_factor * (1 + result_.relative) +
+              result_.absolute * magnified};
+}
+
+Rounding Bounds::noise_for(const Terms& terms) const {
+  // The matrix [[own, cross], [cross, own]] has norm own + cross, and |cos| + |sin| <= sqrt 2.
+  const double sqrt2 = std::numbers::sqrt2;
+  const Rounding table = delivery_error(delivery_);
+  return Rounding{table.relative + sqrt2 * static_cast<double>(table.absolute / terms.gain), 0}
+      .then({sqrt2 * terms.relative + 2 * terms.absolute / terms.gain, 0})
+      .then({result_.relative, sqrt2 * terms.floor / terms.gain});
+}
+
+GainRange Bounds::gains(Index position, Side side) const {
+  const int last = form().spec.planes() - 1;
+  const auto [least, most] =
+      std::minmax({form().gain_at(0, position, side), form().gain_at(last, position, side)});
+  return {static_cast<double>(least), static_cast<double>(most)};
+}
+
+Rounding Bounds::plane_noise(Index position, Side side) const {
+  if (!form().decays()) return plane_noise_;
+  return noise_for(
+      terms_for(gains(position, side).least, form().steps_from_center(position, side)));
+}
+
+double Bounds::bias_limit(Index position) const {
+  return bias_limit_ + gain_error_.bias(form().steps_from_center(position, Side::query));
+}
+
+bool Bounds::can_overflow(long double magnitude, GainRange gains) const {
+  if (!oracle_.has_gain()) return magnitude >= product_limit_;
+  // If the gain comes last, the sum before it must fit too.
+  const double growth = std::max(gains.most, std::numbers::sqrt2);
+  return gains.most >= factor_limit_ || magnitude * growth >= product_limit_;
 }
 
 bool Bounds::resolves(Index position) const {
   const double distance = std::fabs(static_cast<double>(position));
   for (int i = 0; i < std::ssize(form().planes); ++i) {
-    const double step = std::fabs(form().planes[i].frequency);
+    // A whole turn tells no positions apart.
+    double step = std::fabs(form().planes[i].frequency);
+    if (step > 1) step = std::fabs(std::remainder(step, 2 * std::numbers::pi));
     if (step > 2 * (angle_error_.from_exact(i, distance + 1, 1) + plane_noise_.relative)) {
       return true;
     }

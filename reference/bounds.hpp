@@ -1,13 +1,15 @@
 // Per-element bounds from a declared precision. Derived in docs/error-model.md.
 //
-// A kernel that keeps its precision returns R(angle + drift) x + noise. AngleError limits the
-// drift; the noise comes from cos and sin, the table, the products, their sum and the output.
+// A kernel that keeps its precision returns gain R(angle + drift) x + noise. AngleError limits
+// the drift; the noise comes from cos and sin, the gain, the table, the products, their sum and the
+// output.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
 #include "reference/angle_error.hpp"
+#include "reference/gain_error.hpp"
 #include "reference/oracle.hpp"
 #include "reference/rounding.hpp"
 
@@ -23,6 +25,7 @@ struct Rotor {
   Real cross;
   Real sag;
   Real swing;
+  Real floor;
 };
 
 template <class Real>
@@ -32,16 +35,22 @@ struct Enclosure {
 };
 
 template <class Real>
-Enclosure<Real> enclose(const Rotor<Real>& rotor, Real floor, Pair<Real> x) {
+Enclosure<Real> enclose(const Rotor<Real>& rotor, Pair<Real> x) {
   const Pair<Real> y = rotor.turn(x);
   const Real x0 = std::fabs(x.first);
   const Real x1 = std::fabs(x.second);
   const Real y0 = std::fabs(y.first);
   const Real y1 = std::fabs(y.second);
   return {y,
-          {floor + rotor.own * x0 + rotor.cross * x1 + rotor.sag * y0 + rotor.swing * y1,
-           floor + rotor.own * x1 + rotor.cross * x0 + rotor.sag * y1 + rotor.swing * y0}};
+          {rotor.floor + rotor.own * x0 + rotor.cross * x1 + rotor.sag * y0 + rotor.swing * y1,
+           rotor.floor + rotor.own * x1 + rotor.cross * x0 + rotor.sag * y1 + rotor.swing * y0}};
 }
+
+/// Over all planes of one head.
+struct GainRange {
+  double least = 1;
+  double most = 1;
+};
 
 class Bounds {
  public:
@@ -53,38 +62,46 @@ class Bounds {
   const AngleError& angle_error() const { return angle_error_; }
 
   template <class Real>
-  Rotor<Real> rotor(int plane, Index position, bool inverse) const {
-    Turn<Real> turn = oracle_.delivered_turn<Real>(plane, position, delivery_);
+  Rotor<Real> rotor(int plane, Index position, bool inverse, Side side = Side::query) const {
+    Turn<Real> turn = oracle_.delivered_turn<Real>(plane, position, side, delivery_);
     if (inverse) turn.sin = -turn.sin;
+    const bool decays = form().decays();
+    const Terms terms = decays
+                            ? terms_for(static_cast<double>(form().gain_at(plane, position, side)),
+                                        form().steps_from_center(position, side))
+                            : terms_;
     const double drift = angle_error_.as_delivered(plane, std::fabs(static_cast<double>(position)));
     const double sine = std::min(drift, 1.0);
     const double versine = std::min(drift * drift / 2, 2.0);
     // The largest |cos| and |sin| anywhere within the drift.
     const double cos = std::fabs(static_cast<double>(turn.cos));
     const double sin = std::fabs(static_cast<double>(turn.sin));
-    const double largest_cos = std::min(cos + sin * sine, 1.0);
-    const double largest_sin = std::min(sin + cos * sine, 1.0);
-    const double grown = 1 + result_relative_;
+    const double largest_cos = std::min(cos + sin * sine, std::max(cos, terms.gain));
+    const double largest_sin = std::min(sin + cos * sine, std::max(sin, terms.gain));
+    const double grown = 1 + result_.relative;
     return {.turn = turn,
-            .own = (largest_cos * product_relative_ + product_absolute_) * grown,
-            .cross = (largest_sin * product_relative_ + product_absolute_) * grown,
-            .sag = versine * grown + result_relative_,
-            .swing = sine * grown};
+            .own = (largest_cos * terms.relative + terms.absolute) * grown,
+            .cross = (largest_sin * terms.relative + terms.absolute) * grown,
+            .sag = versine * grown + result_.relative,
+            .swing = sine * grown,
+            .floor = static_cast<Real>(terms.floor)};
   }
 
-  /// What underflow can add to any element.
-  long double floor() const { return floor_; }
+  GainRange gains(Index position, Side side) const;
 
-  /// The length of one plane's noise after `rotations` rotations, relative to the plane's length
-  /// and against the exact rotation. It does not depend on the position.
-  Rounding plane_noise(int rotations) const;
+  /// The least that underflow can add to an element.
+  long double floor() const { return least_floor_; }
+
+  /// The length of the noise in any plane of a head, against the exact rotation and divided by the
+  /// gain. It is relative to the plane's length, and only under xPos depends on the position.
+  Rounding plane_noise(Index position = 0, Side side = Side::query) const;
 
   /// How far the mean of |y| / |x| over thousands of angles may be from 1, if rounding is to
   /// nearest.
-  double bias_limit() const { return bias_limit_; }
+  double bias_limit(Index position = 0) const;
 
-  /// Whether an input of this magnitude, or a product of it, can overflow.
-  bool input_can_overflow(long double magnitude) const { return magnitude >= input_limit_; }
+  /// Whether an input of this magnitude, the gain, or a product of them can overflow.
+  bool can_overflow(long double magnitude, GainRange gains) const;
   /// The largest result that the arithmetic and the output can both hold.
   double result_limit() const { return result_limit_; }
 
@@ -92,17 +109,32 @@ class Bounds {
   bool resolves(Index position) const;
 
  private:
+  /// The error of the two products, for one gain.
+  struct Terms {
+    double gain;
+    double relative;  ///< Per unit of |x cos| or |x sin|, the gain included.
+    double absolute;  ///< Per unit of |x|.
+    long double floor;
+  };
+
+  Terms terms_for(double gain, Index steps) const;
+  Rounding noise_for(const Terms& terms) const;
+
   Oracle oracle_;
   DType dtype_;
   Delivery delivery_;
   AngleError angle_error_;
-  double product_relative_;  ///< Per unit of |x cos| or |x sin|.
-  double product_absolute_;  ///< Per unit of |x|.
-  double result_relative_;
-  long double floor_;
+  GainError gain_error_;
+  double trig_absolute_;  ///< Per unit of gain.
+  Rounding factor_;       ///< Without that.
+  Rounding product_;
+  Rounding result_;
+  long double least_floor_;
+  Terms terms_;  ///< At the center.
   Rounding plane_noise_;
   double bias_limit_;
-  double input_limit_;
+  double factor_limit_;
+  double product_limit_;
   double result_limit_;
 };
 

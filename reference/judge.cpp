@@ -12,25 +12,20 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 template <class Real>
 class Judge {
  public:
-  Judge(const Bounds& bounds, const Tensor& x, const Tensor& y)
-      : bounds_(bounds), x_(x), y_(y), rotors_(bounds.form().planes.size()) {}
+  Judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Asked& asked)
+      : bounds_(bounds),
+        x_(x),
+        y_(y),
+        asked_(asked),
+        screen_(bounds),
+        rotors_(bounds.form().planes.size()) {}
 
-  Judgement run(std::span<const Index> positions, bool inverse) {
+  Judgement run() {
     const Shape shape = x_.shape();
-    Screen screen(bounds_);
-    for (Index token = 0; token < shape.all_tokens(); ++token) {
-      for (int i = 0; i < std::ssize(rotors_); ++i) {
-        rotors_[i] = bounds_.rotor<Real>(i, positions[token], inverse);
-      }
-      if constexpr (kScreened) screen.set_rotors(rotors_);
-      for (Index vector = token * shape.heads; vector < (token + 1) * shape.heads; ++vector) {
-        // Few heads hold a new worst element, and only those need a close look.
-        if (kScreened && screen.within(x_.data(vector), y_.data(vector), result_.worst_ratio)) {
-          continue;
-        }
-        judge_vector(vector);
-        if (result_.worst_ratio == kInfinity) return result_;
-      }
+    const Index queries = bounds_.form().decays() ? shape.heads - asked_.key_heads : shape.heads;
+    for (token_ = 0; token_ < shape.all_tokens() && result_.worst_ratio < kInfinity; ++token_) {
+      judge_heads(0, queries, Side::query);
+      judge_heads(queries, shape.heads, Side::key);
     }
     return result_;
   }
@@ -38,12 +33,33 @@ class Judge {
  private:
   static constexpr bool kScreened = std::is_same_v<Real, double>;
 
+  Index position_for(const Plane& plane) const {
+    return position_of(asked_.positions, x_.shape().all_tokens(), plane, token_);
+  }
+
+  void judge_heads(Index begin, Index end, Side side) {
+    if (begin == end) return;
+    side_ = side;
+    for (int i = 0; i < std::ssize(rotors_); ++i) {
+      const Index position = position_for(bounds_.form().planes[i]);
+      rotors_[i] = bounds_.rotor<Real>(i, position, asked_.inverse, side);
+    }
+    if constexpr (kScreened) screen_.set_rotors(rotors_);
+    const Index first = token_ * x_.shape().heads;
+    for (Index vector = first + begin; vector < first + end; ++vector) {
+      // Few heads hold a new worst element, and only those need a close look.
+      if (kScreened && screen_.within(x_.data(vector), y_.data(vector), result_.worst_ratio))
+        continue;
+      judge_vector(vector);
+    }
+  }
+
   void judge_vector(Index vector) {
-    const auto floor = static_cast<Real>(bounds_.floor());
     for (std::size_t i = 0; i < rotors_.size(); ++i) {
       const Plane& plane = bounds_.form().planes[i];
       const Pair<Real> x{x_.at(vector, plane.first), x_.at(vector, plane.second)};
-      const auto [exact, bound] = enclose(rotors_[i], floor, x);
+      const auto [exact, bound] = enclose(rotors_[i], x);
+      position_ = position_for(plane);
       if (std::isfinite(x.first) && std::isfinite(x.second)) {
         judge_element(vector, plane.first, exact.first, bound.first);
         judge_element(vector, plane.second, exact.second, bound.second);
@@ -78,9 +94,10 @@ class Judge {
   /// Whether the head holds a NaN or Inf, or a value that the arithmetic can turn into one. A
   /// kernel that rotates by a matrix product spreads those through the head.
   bool is_tainted(Index vector) const {
+    const GainRange gains = bounds_.gains(position_, side_);
     for (Index channel = 0; channel < x_.shape().channels; ++channel) {
       const double value = x_.at(vector, channel);
-      if (std::isnan(value) || bounds_.input_can_overflow(std::fabs(value))) return true;
+      if (std::isnan(value) || bounds_.can_overflow(std::fabs(value), gains)) return true;
     }
     return false;
   }
@@ -93,36 +110,45 @@ class Judge {
   void record(double ratio, Index vector, Index channel, Real exact, Real bound) {
     if (ratio <= result_.worst_ratio) return;
     result_.worst_ratio = ratio;
-    result_.worst = {vector, channel, y_.at(vector, channel), static_cast<double>(exact),
+    result_.worst = {vector,
+                     channel,
+                     position_,
+                     y_.at(vector, channel),
+                     static_cast<double>(exact),
                      static_cast<double>(bound)};
   }
 
   const Bounds& bounds_;
   const Tensor& x_;
   const Tensor& y_;
+  const Asked& asked_;
+  Screen screen_;
   std::vector<Rotor<Real>> rotors_;
+  // What is being judged.
+  Index token_ = 0;
+  Side side_ = Side::query;
+  Index position_ = 0;
   std::optional<std::pair<Index, bool>> taint_;  ///< The last answer of is_tainted.
   Judgement result_;
 };
 
 }  // namespace
 
-Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
-                std::span<const Index> positions, bool inverse) {
+Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Asked& asked) {
   if (x.dtype() != bounds.dtype() || y.dtype() != x.dtype() || y.shape() != x.shape() ||
       x.shape().channels != bounds.form().spec.head_dim ||
-      std::ssize(positions) != x.shape().all_tokens()) {
+      std::ssize(asked.positions) != x.shape().all_tokens() * bounds.form().spec.axis_count()) {
     throw std::invalid_argument("judge: the tensors, positions and spec do not match");
   }
-  if (x.dtype() == DType::f64) return Judge<long double>(bounds, x, y).run(positions, inverse);
-  return Judge<double>(bounds, x, y).run(positions, inverse);
+  if (x.dtype() == DType::f64) return Judge<long double>(bounds, x, y, asked).run();
+  return Judge<double>(bounds, x, y, asked).run();
 }
 
 std::optional<JudgedElement> find_changed_unrotated(const Spec& spec, const Tensor& x,
                                                     const Tensor& y) {
   for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
-    for (Index channel = spec.rotary_dim; channel < spec.head_dim; ++channel) {
-      const JudgedElement element{vector, channel, y.at(vector, channel), x.at(vector, channel)};
+    for (Index channel = spec.unrotated().begin; channel < spec.unrotated().end; ++channel) {
+      const JudgedElement element{vector, channel, 0, y.at(vector, channel), x.at(vector, channel)};
       if (element.actual != element.exact && std::isfinite(element.exact)) return element;
     }
   }

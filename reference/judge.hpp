@@ -12,6 +12,7 @@ namespace ropecheck {
 struct JudgedElement {
   Index vector = 0;
   Index channel = 0;
+  Index position = 0;
   double actual = 0;
   double exact = 0;
   double bound = 0;
@@ -28,10 +29,15 @@ struct Judgement {
   bool passed() const { return worst_ratio <= 1; }
 };
 
-/// Judges the rotated channels of `y`. Both tensors have the dtype of `bounds`, and there is one
-/// position per token. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
-Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y,
-                std::span<const Index> positions, bool inverse = false);
+struct Asked {
+  std::span<const Index> positions;  ///< [axes, tokens].
+  bool inverse = false;
+  Index key_heads = 0;  ///< The last heads of each token are keys.
+};
+
+/// Judges the rotated channels of `y`, which has its planes where `x` has them. Both tensors have
+/// the dtype of `bounds`. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
+Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Asked& asked);
 
 /// The first finite unrotated element whose value changed. The sign of a zero does not count.
 std::optional<JudgedElement> find_changed_unrotated(const Spec& spec, const Tensor& x,

@@ -1,13 +1,19 @@
 #include "reference/multiprecision.hpp"
 
+#include "reference/schedules/evaluate.hpp"
+
 namespace ropecheck {
 
-std::vector<Big> exact_frequencies(const Spec& spec) {
+std::vector<Big> BigNumbers::ladder(const Big& base, int planes) {
   // A running product costs at most 4 of the 64 digits.
-  const Big ratio = exp(-log(Big(spec.base)) / spec.planes());
-  std::vector<Big> frequencies(spec.planes(), Big(1));
-  for (std::size_t i = 1; i < frequencies.size(); ++i) frequencies[i] = frequencies[i - 1] * ratio;
-  return frequencies;
+  const Big ratio = exp(-log(base) / planes);
+  std::vector<Big> rungs(planes, Big(1));
+  for (std::size_t i = 1; i < rungs.size(); ++i) rungs[i] = rungs[i - 1] * ratio;
+  return rungs;
+}
+
+Spectrum<BigNumbers> exact_spectrum(const Spec& spec, std::int64_t length) {
+  return evaluate(BigNumbers(), spec, length);
 }
 
 Turn<Big> exact_turn(const Big& angle) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "reference/spec.hpp"
+#include "reference/schedules/spectrum.hpp"
 #include "reference/turn.hpp"
 
 namespace ropecheck {
@@ -14,8 +14,18 @@ namespace ropecheck {
 using Big = boost::multiprecision::number<boost::multiprecision::cpp_bin_float<64>,
                                           boost::multiprecision::et_off>;
 
-/// base^(-2i / rotary_dim) for each plane i.
-std::vector<Big> exact_frequencies(const Spec& spec);
+struct BigNumbers {
+  using Number = Big;
+
+  Big operator()(double constant) const { return constant; }
+  static Big two_pi() { return boost::math::constants::two_pi<Big>(); }
+  static Big given(double frequency) { return frequency; }
+  static std::vector<Big> ladder(const Big& base, int planes);
+  static Big times_a_power(const Big& x) { return x; }
+};
+
+/// In a call of this length. The frequencies have no sign.
+Spectrum<BigNumbers> exact_spectrum(const Spec& spec, std::int64_t length = 0);
 
 Turn<Big> exact_turn(const Big& angle);
 

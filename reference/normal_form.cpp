@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "reference/length.hpp"
 #include "reference/multiprecision.hpp"
 
 namespace ropecheck {
@@ -23,31 +24,101 @@ Phase to_phase(const Big& radians) {
   return phase;
 }
 
-NormalForm lower_afresh(const Spec& spec) {
-  NormalForm form{.spec = spec, .planes = {}};
-  const bool half = spec.pairing == Pairing::half;
-  int i = 0;
-  for (const Big& frequency : exact_frequencies(spec)) {
+int axis_of(const Spec& spec, int plane) {
+  if (spec.is_axial()) return plane / (spec.planes() / 2);
+  if (spec.axes == Axes::interleaved) return plane < 3 * spec.sections[plane % 3] ? plane % 3 : 0;
+  int axis = 0;
+  if (spec.axes == Axes::chunked) {
+    for (; plane >= spec.sections[axis]; ++axis) plane -= spec.sections[axis];
+  }
+  return axis;
+}
+
+NormalForm lower_afresh(const Spec& spec, Index length) {
+  const Spectrum<BigNumbers> spectrum = exact_spectrum(spec, length);
+  NormalForm form{.spec = spec,
+                  .length = length,
+                  .gain = spectrum.gain.convert_to<long double>(),
+                  .center = spec.schedule.center + (spectrum.decays.empty() ? 0 : length / 2)};
+  const int begin = spec.rotated().begin;
+  for (int i = 0; i < spec.planes(); ++i) {
+    const Big frequency = spectrum.frequencies[i] * (spec.sign == Sign::reversed ? -1 : 1);
     const auto rounded = frequency.convert_to<double>();
-    form.planes.push_back({.first = half ? i : 2 * i,
-                           .second = half ? i + spec.planes() : 2 * i + 1,
-                           .frequency = rounded,
-                           .frequency_low = Big(frequency - rounded).convert_to<double>(),
-                           .phase_step = to_phase(frequency)});
-    ++i;
+    const Pair<int> input = channels_of(spec.pairing, spec.planes(), i);
+    const Pair<int> output = channels_of(output_pairing(spec.pairing), spec.planes(), i);
+    form.planes.push_back(
+        {.first = begin + input.first,
+         .second = begin + input.second,
+         .output = {begin + output.first, begin + output.second},
+         .axis = axis_of(spec, i),
+         .frequency = rounded,
+         .frequency_low = Big(frequency - rounded).convert_to<double>(),
+         .phase_step = to_phase(frequency),
+         .decay = spectrum.decays.empty() ? 0 : spectrum.decays[i].convert_to<long double>()});
   }
   return form;
 }
 
+/// For each input channel, the output channel of the same element.
+std::vector<Index> output_channels(const NormalForm& form) {
+  std::vector<Index> channels = index_range(0, form.spec.head_dim);
+  for (const Plane& plane : form.planes) {
+    channels[plane.first] = plane.output.first;
+    channels[plane.second] = plane.output.second;
+  }
+  return channels;
+}
+
+bool permutes(const NormalForm& form, const Tensor& y) {
+  return output_pairing(form.spec.pairing) != form.spec.pairing && y.shape().elements() > 0;
+}
+
 }  // namespace
 
-std::shared_ptr<const NormalForm> lower(const Spec& spec) {
+long double NormalForm::gain_at(int plane, Index position, Side side) const {
+  const Index steps = steps_from_center(position, side);
+  return steps == 0 ? gain : gain * std::exp(planes[plane].decay * steps);
+}
+
+std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length) {
+  thread_local std::map<std::pair<Spec, Index>, std::shared_ptr<const NormalForm>> remembered;
   validate(spec);
-  thread_local std::map<Spec, std::shared_ptr<const NormalForm>> remembered;
+  length = settled_length(spec, length);
   if (remembered.size() >= kRememberedSpecs) remembered.clear();
-  auto& form = remembered[spec];
-  if (!form) form = std::make_shared<const NormalForm>(lower_afresh(spec));
+  auto& form = remembered[{spec, length}];
+  if (!form) form = std::make_shared<const NormalForm>(lower_afresh(spec, length));
   return form;
+}
+
+Pair<int> channels_of(Pairing pairing, int planes, int plane) {
+  if (pairing == Pairing::half) return {plane, plane + planes};
+  if (pairing != Pairing::half_per_axis) return {2 * plane, 2 * plane + 1};
+  const int per_axis = planes / 2;
+  const int first = plane < per_axis ? plane : plane + per_axis;
+  return {first, first + per_axis};
+}
+
+Pairing output_pairing(Pairing pairing) {
+  return pairing == Pairing::interleaved_to_half ? Pairing::half : pairing;
+}
+
+Tensor to_output_order(const NormalForm& form, Tensor y) {
+  if (!permutes(form, y)) return y;
+  const std::vector<Index> destinations = output_channels(form);
+  std::vector<Index> sources(destinations.size());
+  for (Index channel = 0; channel < std::ssize(sources); ++channel) {
+    sources[destinations[channel]] = channel;
+  }
+  return take(y, Axis::channels, sources);
+}
+
+Tensor from_output_order(const NormalForm& form, Tensor y) {
+  if (!permutes(form, y)) return y;
+  return take(y, Axis::channels, output_channels(form));
+}
+
+Index output_channel(const NormalForm& form, Index channel) {
+  return output_channels(form)[channel];
 }
 
 }  // namespace ropecheck

@@ -5,26 +5,62 @@
 #include <vector>
 
 #include "reference/spec.hpp"
+#include "reference/tensor.hpp"
+#include "reference/turn.hpp"
 
 namespace ropecheck {
 
 /// A fraction of a full turn in units of 2^-128, so that wrapping arithmetic reduces an angle.
 using Phase = __uint128_t;
 
+/// xPos gives keys the reciprocal of the queries' gain.
+enum class Side { query, key };
+
 struct Plane {
-  int first = 0;  ///< The channel that holds x0 and y0.
+  int first = 0;  ///< The channel that holds x0.
   int second = 0;
-  double frequency = 0;      ///< Radians per position, correctly rounded.
+  Pair<int> output{};        ///< The channels that a kernel writes y0 and y1 to.
+  int axis = 0;              ///< Which of a token's positions it turns by.
+  double frequency = 0;      ///< Signed radians per position, correctly rounded.
   double frequency_low = 0;  ///< What that rounding left over.
   Phase phase_step = 0;      ///< The same frequency in turns per position.
+  long double decay = 0;     ///< What one step from the center adds to the logarithm of the gain.
 };
 
 struct NormalForm {
   Spec spec;
+  Index length = 0;  ///< Settled.
   std::vector<Plane> planes;
+  long double gain = 1;  ///< At the center.
+  Index center = 0;
+
+  bool decays() const { return planes.front().decay != 0; }
+  /// Signed, and 0 if no gain depends on it.
+  Index steps_from_center(Index position, Side side) const {
+    if (!decays()) return 0;
+    return side == Side::query ? position - center : center - position;
+  }
+  long double gain_at(int plane, Index position, Side side) const;
 };
 
-/// Throws InputError for an invalid spec. Recent results are reused, as lowering takes up to 1 ms.
-std::shared_ptr<const NormalForm> lower(const Spec& spec);
+/// For a call of this length. Throws InputError for an invalid spec. Recent results are reused, as
+/// lowering takes a millisecond or so.
+std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length = 0);
+
+/// The channels of a plane under a pairing, counted from the first rotated one.
+Pair<int> channels_of(Pairing pairing, int planes, int plane);
+Pairing output_pairing(Pairing pairing);
+
+/// Everything here keeps a plane in its input channels, so that rotations chain. These convert to
+/// and from the channels that a kernel writes, for a pairing that has others.
+Tensor to_output_order(const NormalForm& form, Tensor y);
+Tensor from_output_order(const NormalForm& form, Tensor y);
+Index output_channel(const NormalForm& form, Index channel);
+
+/// Positions are [axes, tokens].
+inline Index position_of(std::span<const Index> positions, Index tokens, const Plane& plane,
+                         Index token) {
+  return positions[plane.axis * tokens + token];
+}
 
 }  // namespace ropecheck

@@ -16,14 +16,17 @@ struct Oracle::ExactFrequencies {
   std::vector<Big> values;
 };
 
-Oracle::Oracle(const Spec& spec, Authority authority) : form_(lower(spec)) {
+Oracle::Oracle(const Spec& spec, Index length, Authority authority)
+    : form_(lower(spec, length)), has_gain_(form_->gain != 1 || form_->decays()) {
   if (authority == Authority::multiprecision) {
-    exact_ = std::make_shared<const ExactFrequencies>(ExactFrequencies{exact_frequencies(spec)});
+    exact_ = std::make_shared<const ExactFrequencies>(
+        ExactFrequencies{exact_spectrum(spec, length).frequencies});
   }
 }
 
 Turn<long double> Oracle::multiprecision_turn(int plane, Index position) const {
-  return rounded_turn(exact_->values[plane] * position);
+  const bool reversed = form_->spec.sign == Sign::reversed;
+  return rounded_turn(exact_->values[plane] * (reversed ? -position : position));
 }
 
 double Oracle::delivered_angle(int plane, Index position, DType dtype) const {
@@ -32,23 +35,34 @@ double Oracle::delivered_angle(int plane, Index position, DType dtype) const {
   return round_to(dtype, static_cast<double>(frequency * position));
 }
 
-Turn<long double> Oracle::table_turn(int plane, Index position, Delivery delivery) const {
+Turn<long double> Oracle::table_turn(int plane, Index position, Side side,
+                                     Delivery delivery) const {
+  const long double gain = form_->gain_at(plane, position, side);
   if (delivery.form == AngleForm::angle_table) {
     const long double angle = delivered_angle(plane, position, delivery.dtype);
-    return exact_ ? rounded_turn(Big(angle)) : Turn<long double>{std::cos(angle), std::sin(angle)};
+    const auto pure =
+        exact_ ? rounded_turn(Big(angle)) : Turn<long double>{std::cos(angle), std::sin(angle)};
+    return {gain * pure.cos, gain * pure.sin};
   }
-  const Turn<double> unrounded = narrowed<double>(turn<long double>(plane, position));
-  return {round_to(delivery.dtype, unrounded.cos), round_to(delivery.dtype, unrounded.sin)};
+  const Turn<long double> pure = turn<long double>(plane, position);
+  return {round_to(delivery.dtype, static_cast<double>(gain * pure.cos)),
+          round_to(delivery.dtype, static_cast<double>(gain * pure.sin))};
 }
 
-Tensor Oracle::rotate(const Tensor& x, std::span<const Index> positions) const {
+Tensor Oracle::rotate(const Tensor& x, std::span<const Index> positions, Gain gain,
+                      Side side) const {
   const Shape shape = x.shape();
+  const Channels unrotated = form_->spec.unrotated();
   Tensor y(DType::f64, shape);
   std::vector<Turn<long double>> turns(form_->planes.size());
   for (Index token = 0; token < shape.all_tokens(); ++token) {
-    for (int i = 0; i < std::ssize(turns); ++i) turns[i] = turn<long double>(i, positions[token]);
+    for (int i = 0; i < std::ssize(turns); ++i) {
+      const Index position = position_of(positions, shape.all_tokens(), form_->planes[i], token);
+      turns[i] = gain == Gain::applied ? delivered_turn<long double>(i, position, side, {})
+                                       : turn<long double>(i, position);
+    }
     for (Index vector = token * shape.heads; vector < (token + 1) * shape.heads; ++vector) {
-      for (Index c = form_->spec.rotary_dim; c < shape.channels; ++c) {
+      for (Index c = unrotated.begin; c < unrotated.end; ++c) {
         y.set(vector, c, x.at(vector, c));
       }
       for (std::size_t i = 0; i < turns.size(); ++i) {

@@ -14,13 +14,14 @@ namespace ropecheck {
 /// `multiprecision`, which is a thousand times slower.
 enum class Authority { fast, multiprecision };
 
-/// The exact rotation of one spec.
+/// The exact rotation of one spec, in calls of one length.
 class Oracle {
  public:
-  explicit Oracle(const Spec& spec, Authority authority = Authority::fast);
+  explicit Oracle(const Spec& spec, Index length = 0, Authority authority = Authority::fast);
 
   const NormalForm& form() const { return *form_; }
 
+  /// Without the gain.
   template <class Real>
   Turn<Real> turn(int plane, Index position) const {
     if (exact_) return narrowed<Real>(multiprecision_turn(plane, position));
@@ -30,17 +31,26 @@ class Oracle {
   /// The entry of an angle table in `dtype`. It is not reduced, as real tables are not.
   double delivered_angle(int plane, Index position, DType dtype) const;
 
-  /// The rotation that a kernel is asked for once its table has been rounded for delivery.
+  /// The rotation and gain that a kernel is asked for, once its table has been rounded for
+  /// delivery.
   template <class Real>
-  Turn<Real> delivered_turn(int plane, Index position, Delivery delivery) const {
-    if (delivery.form == AngleForm::spec || delivery.form == AngleForm::frequencies) {
-      return turn<Real>(plane, position);
+  Turn<Real> delivered_turn(int plane, Index position, Side side, Delivery delivery) const {
+    if (delivery.form != AngleForm::spec && delivery.form != AngleForm::frequencies) {
+      return narrowed<Real>(table_turn(plane, position, side, delivery));
     }
-    return narrowed<Real>(table_turn(plane, position, delivery));
+    const Turn<Real> pure = turn<Real>(plane, position);
+    if (!has_gain_) return pure;
+    const auto gain = static_cast<Real>(form_->gain_at(plane, position, side));
+    return {gain * pure.cos, gain * pure.sin};
   }
 
-  /// R_p x, rounded to f64, with one position per token. Unrotated channels are copied.
-  Tensor rotate(const Tensor& x, std::span<const Index> positions) const;
+  bool has_gain() const { return has_gain_; }
+
+  enum class Gain { applied, left_out };
+  /// R_p x, rounded to f64, with positions as [axes, tokens]. Unrotated channels are
+  /// copied.
+  Tensor rotate(const Tensor& x, std::span<const Index> positions, Gain gain = Gain::applied,
+                Side side = Side::query) const;
 
  private:
   struct ExactFrequencies;
@@ -50,9 +60,10 @@ class Oracle {
     return {static_cast<Real>(turn.cos), static_cast<Real>(turn.sin)};
   }
   Turn<long double> multiprecision_turn(int plane, Index position) const;
-  Turn<long double> table_turn(int plane, Index position, Delivery delivery) const;
+  Turn<long double> table_turn(int plane, Index position, Side side, Delivery delivery) const;
 
   std::shared_ptr<const NormalForm> form_;
+  bool has_gain_;
   std::shared_ptr<const ExactFrequencies> exact_;
 };
 

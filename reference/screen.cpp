@@ -19,9 +19,9 @@ template <Index kStep>
   std::int64_t outside = 0;
   for (Index i = 0; i < planes; ++i) {
     const auto field = [&](Index column) { return columns[column * planes + i]; };
-    const Rotor<double> rotor{{field(0), field(1)}, field(2), field(3), field(4), field(5)};
+    const Rotor<double> rotor{{field(0), field(1)}, field(2), field(3), field(4), field(5), floor};
     const Index first = kStep * i;
-    const auto [exact, bound] = enclose<double>(rotor, floor, {x[first], x[first + gap]});
+    const auto [exact, bound] = enclose<double>(rotor, {x[first], x[first + gap]});
     // Differences, so that an infinite error against an infinite bound gives NaN and fails.
     const double excess0 = std::fabs(y[first] - exact.first) - ratio * bound.first;
     const double excess1 = std::fabs(y[first + gap] - exact.second) - ratio * bound.second;
@@ -42,6 +42,7 @@ ROPECHECK_CLONES bool screen_head(const float* x, const float* y, bool half, con
 Screen::Screen(const Bounds& bounds)
     : dtype_(bounds.dtype()),
       spec_(bounds.form().spec),
+      skipped_bytes_(Index{spec_.rotated().begin} * size_of(dtype_)),
       floor_(static_cast<double>(bounds.floor())),
       columns_(kRotorFields * spec_.planes()),
       x_scratch_(spec_.rotary_dim),
@@ -58,9 +59,10 @@ void Screen::set_rotors(std::span<const Rotor<double>> rotors) {
 }
 
 bool Screen::within(const std::byte* x, const std::byte* y, double ratio) {
-  return screen_head(as_floats(x, x_scratch_), as_floats(y, y_scratch_),
-                     spec_.pairing == Pairing::half, columns_.data(), spec_.planes(), floor_,
-                     ratio);
+  if (spec_.pairing == Pairing::half_per_axis) return false;
+  return screen_head(as_floats(x + skipped_bytes_, x_scratch_),
+                     as_floats(y + skipped_bytes_, y_scratch_), spec_.pairing == Pairing::half,
+                     columns_.data(), spec_.planes(), floor_, ratio);
 }
 
 const float* Screen::as_floats(const std::byte* head, std::vector<float>& scratch) const {

@@ -22,7 +22,8 @@ class Screen {
   const float* as_floats(const std::byte* head, std::vector<float>& scratch) const;
 
   DType dtype_;
-  Spec spec_;
+  const Spec& spec_;
+  Index skipped_bytes_;  ///< Before the first rotated channel.
   double floor_;
   std::vector<double> columns_;  ///< The rotors, one field after another.
   std::vector<float> x_scratch_;

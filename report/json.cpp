@@ -1,6 +1,7 @@
 #include "report/json.hpp"
 
 #include "properties/core/schema.hpp"
+#include "report/model.hpp"
 
 namespace ropecheck {
 namespace {
@@ -15,6 +16,7 @@ Json tally_json(const Tally& tally) {
           {"calls", tally.calls},
           {"elements_compared", tally.compared},
           {"elements_unverified", tally.unverified},
+          {"calls_unrelated", tally.unrelated_calls},
           {"tokens_unverified", tally.unresolved_tokens},
           {"farthest_position_judged", tally.farthest_resolved},
           {"nearest_position_unverified", to_json_value(tally.nearest_unresolved)},
@@ -39,6 +41,7 @@ Json finding_json(const Finding& finding) {
 Json property_json(const PropertyResult& property) {
   Json json{
       {"name", property.name}, {"status", name(property.status)}, {"reason", property.reason}};
+  if (!property.layer_type.empty()) json["layer_type"] = property.layer_type;
   json.update(tally_json(property.tally));
   json["findings"] = Json::array();
   for (const Finding& finding : property.findings)
@@ -63,8 +66,9 @@ std::string json_report(const Result& result) {
             {"total", tally_json(result.total)},
             {"not_exercised", Json::array()},
             {"properties", Json::array()}};
+  if (result.model) json["model"] = model_json(*result.model);
   for (const Gap& gap : result.not_exercised) {
-    json["not_exercised"].push_back({{"feature", name(gap.feature)}, {"reason", gap.reason}});
+    json["not_exercised"].push_back({{"feature", gap.feature}, {"reason", gap.reason}});
   }
   for (const PropertyResult& property : result.properties)
     json["properties"].push_back(property_json(property));

@@ -22,7 +22,7 @@ pugi::xml_node add_test(pugi::xml_node suite, const Result& result, std::string_
 }
 
 void add_property(pugi::xml_node suite, const Result& result, const PropertyResult& property) {
-  pugi::xml_node test = add_test(suite, result, property.name);
+  pugi::xml_node test = add_test(suite, result, property.title());
   if (property.status == Status::passed) return;
   if (property.status != Status::failed) {
     return set(test.append_child("skipped"), "message",

@@ -36,11 +36,12 @@ bool repeats(const Failure& failure, const Failure& earlier) {
   return failure.kind >= FailureKind::memory && failure.same_as(earlier);
 }
 
-std::string finding_text(const Finding& finding, std::string_view target) {
+std::string finding_text(const PropertyResult& property, const Finding& finding,
+                         std::string_view target) {
   const std::string history =
       finding.confirmed ? "shrunk in " + counted(finding.shrink_steps, "step")
                         : "seen, but not on every run: suspect a race or uninitialised memory";
-  return fmt::format("\nFAIL {}   case {}, {}\n{}", finding.reproducer.property, finding.case_index,
+  return fmt::format("\nFAIL {}   case {}, {}\n{}", one_line(property.title()), finding.case_index,
                      history, indented(describe(finding.reproducer, finding.file, target)));
 }
 
@@ -55,10 +56,10 @@ std::string findings_text(const Result& result) {
       });
       if (earlier == shown.end()) {
         shown.push_back(&finding.reproducer);
-        text += finding_text(finding, result.target);
+        text += finding_text(property, finding, result.target);
       } else {
-        brief += fmt::format("FAIL {}, as {} above: {}\n", property.name, (*earlier)->property,
-                             printable(finding.file));
+        brief += fmt::format("FAIL {}, as {} above: {}\n", one_line(property.title()),
+                             (*earlier)->property, printable(finding.file));
       }
     }
   }
@@ -83,6 +84,11 @@ std::string limits_text(const Result& result) {
     text += fmt::format("unverified: {} of {} elements, which met a NaN or Inf or may overflow\n",
                         total.unverified, total.unverified + total.compared);
   }
+  if (total.unrelated_calls > 0) {
+    text += fmt::format(
+        "left out of relations: {}, judged alone since another length means another rotation\n",
+        counted(total.unrelated_calls, "call"));
+  }
   constexpr int kMostReasons = 5;
   int shown = 0;
   for (const auto& [reason, cases] : total.declined) {
@@ -90,7 +96,7 @@ std::string limits_text(const Result& result) {
       text += fmt::format("declined: {} ({})\n", counted(cases, "case"), printable(reason));
   }
   std::map<std::string, std::vector<std::string_view>> gaps;
-  for (const Gap& gap : result.not_exercised) gaps[gap.reason].push_back(name(gap.feature));
+  for (const Gap& gap : result.not_exercised) gaps[gap.reason].push_back(gap.feature);
   for (const auto& [reason, features] : gaps) {
     text += fmt::format("not exercised ({}): {}\n", reason, fmt::join(features, ", "));
   }
@@ -122,7 +128,14 @@ std::string text_heading(std::string_view target, Level level, std::uint64_t see
 
 std::string text_report(const Result& result) {
   std::string text = "\n";
-  for (const PropertyResult& property : result.properties) text += property_line(property);
+  std::string layer_type;
+  for (const PropertyResult& property : result.properties) {
+    if (property.layer_type != layer_type)
+      text += fmt::format("{}{} layers:\n", layer_type.empty() ? "" : "\n",
+                          one_line(property.layer_type));
+    layer_type = property.layer_type;
+    text += property_line(property);
+  }
   text += findings_text(result) + "\n" + limits_text(result);
   for (const std::string& problem : result.problems)
     text += fmt::format("problem: {}\n", printable(problem));

@@ -13,6 +13,7 @@ namespace {
 constexpr Index kMostPositionsShown = 12;
 constexpr Index kMostValuesShown = 8;
 constexpr Index kMostCallsShown = 6;
+constexpr Index kMostListed = 4;
 
 using Phrases = std::vector<std::string>;
 
@@ -29,11 +30,16 @@ std::string positions_text(const Call& call, const std::vector<Index>& positions
     const auto [lowest, highest] = std::ranges::minmax(positions);
     return fmt::format("within {} to {}", lowest, highest);
   }
-  Phrases rows;
-  for (auto row = positions.begin(); row != positions.end(); row += call.tokens) {
-    rows.push_back(fmt::format("[{}]", fmt::join(row, row + call.tokens, ", ")));
+  const std::vector<Index> starts = call.boundaries();
+  Phrases axes;
+  for (auto axis = positions.begin(); axis != positions.end(); axis += starts.back()) {
+    Phrases rows;
+    for (auto start = starts.begin(); start + 1 != starts.end(); ++start) {
+      rows.push_back(fmt::format("[{}]", fmt::join(axis + start[0], axis + start[1], ", ")));
+    }
+    axes.push_back(fmt::format("[{}]", joined(rows)));
   }
-  return fmt::format("[{}]", joined(rows));
+  return axes.size() == 1 ? axes.front() : fmt::format("by axis [{}]", joined(axes));
 }
 
 void describe_view(std::string_view tensor, const View& view, Phrases& phrases) {
@@ -78,6 +84,8 @@ std::string describe_call(const Call& call) {
       call.k_heads == 0
           ? counted(call.q_heads, "head")
           : fmt::format("{} q and {}", call.q_heads, counted(call.k_heads, "k head"))};
+  if (!call.lengths.empty())
+    phrases.push_back(fmt::format("packed as [{}]", fmt::join(call.lengths, ", ")));
   if (call.token_step > 1)
     phrases.push_back(fmt::format("judged at one token in {}", call.token_step));
   if (!call.positions.empty())
@@ -109,6 +117,10 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string one_line(std::string_view text) {
+  return boost::replace_all_copy(printable(text), "\n", "\\n");
+}
+
 std::string shell_quoted(std::string_view word) {
   const auto plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
@@ -122,15 +134,44 @@ std::string counted(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string describe(const Schedule& schedule) {
+  Phrases phrases;
+  visit_given(schedule, [&]<class T>(std::string_view key, const T& value) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      phrases.push_back(fmt::format("{} {}", key, value));
+    } else if (std::ssize(value) <= kMostListed) {
+      phrases.push_back(fmt::format("{} [{:.6g}]", key, fmt::join(value, ", ")));
+    } else {
+      phrases.push_back(fmt::format("{} [{:.6g}, ..., {:.6g}]", key, value.front(), value.back()));
+    }
+  });
+  return fmt::format("schedule {}{}{}", name(schedule.kind), phrases.empty() ? "" : ": ",
+                     joined(phrases));
+}
+
+std::string describe(const Spec& spec) {
+  Phrases phrases{fmt::format("{} pairing", name(spec.pairing)),
+                  fmt::format("head_dim {}", spec.head_dim)};
+  if (spec.rotary_dim != spec.head_dim) {
+    phrases.push_back(fmt::format("rotary_dim {}{}", spec.rotary_dim,
+                                  spec.window == Window::tail ? " at the tail" : ""));
+  }
+  phrases.push_back(fmt::format("base {}", spec.base));
+  if (spec.sign == Sign::reversed) phrases.emplace_back("reversed sign");
+  if (spec.axes != Axes::single) phrases.push_back(fmt::format("{} axes", name(spec.axes)));
+  if (!spec.sections.empty())
+    phrases.back() += fmt::format(" [{}]", fmt::join(spec.sections, ", "));
+  if (spec.max_position_embeddings != 0)
+    phrases.push_back(fmt::format("max_position_embeddings {}", spec.max_position_embeddings));
+  return joined(phrases);
+}
+
 std::vector<std::string> describe(const Case& c) {
-  Phrases spec{fmt::format("{} pairing", name(c.spec.pairing)),
-               fmt::format("head_dim {}", c.spec.head_dim)};
-  if (c.spec.rotary_dim != c.spec.head_dim)
-    spec.push_back(fmt::format("rotary_dim {}", c.spec.rotary_dim));
-  spec.push_back(fmt::format("base {}", c.spec.base));
+  Phrases spec{describe(c.spec)};
   if (c.shift != 0) spec.push_back(fmt::format("shift {}", c.shift));
   if (c.chunk != 1) spec.push_back(fmt::format("chunks of {}", c.chunk));
   std::vector<std::string> lines{joined(spec)};
+  if (c.spec.schedule.kind != ScheduleKind::plain) lines.push_back(describe(c.spec.schedule));
   for (Index i = 0; i < std::ssize(c.calls); ++i) {
     const Index hidden = std::ssize(c.calls) - kMostCallsShown;
     if (i == 1 && hidden > 0) {

@@ -13,11 +13,18 @@ namespace ropecheck {
 /// break an XML file. What it replaces is shown as an escape.
 std::string printable(std::string_view text);
 
+/// As printable, with newlines shown as escapes too.
+std::string one_line(std::string_view text);
+
 /// One shell word.
 std::string shell_quoted(std::string_view word);
 
 /// "1 token", "2 tokens".
 std::string counted(Index count, std::string_view noun);
+
+/// All but its schedule.
+std::string describe(const Spec& spec);
+std::string describe(const Schedule& schedule);
 
 /// The spec, then a line for each call.
 std::vector<std::string> describe(const Case& c);

@@ -1,7 +1,10 @@
-/* ggml_rope_ext on ggml's CPU backend. ggml works directly on the buffers that it is given. */
+/* ggml_rope_ext and ggml_rope_multi on ggml's CPU backend, called as llama.cpp calls them. ggml
+ * works directly on the buffers that it is given. */
 #include <ggml-cpu.h>
 #include <ggml.h>
+#include <stdlib.h>
 
+#include "ggml_scaling.h"
 #include "ropecheck.h"
 
 enum { GRAPH_NODES = 8, THREADS = 2, CONTEXT_BYTES = 1 << 16, WORK_BYTES = 1 << 16 };
@@ -14,9 +17,53 @@ static void point_at(struct ggml_tensor* tensor, const ropecheck_tensor* buffer)
   }
 }
 
+/* ggml always takes four axes. Interleaved M-RoPE sends planes that the pattern leaves over to the
+ * fourth, where the models want the first. The caller frees the result. */
+static int32_t* four_axes(const ropecheck_call* call, int64_t tokens) {
+  int32_t* all = calloc(GGML_MROPE_SECTIONS * tokens + 1, sizeof *all);
+  for (int axis = 0; axis < GGML_MROPE_SECTIONS && call->q->shape[0] > 0; ++axis) {
+    const int source = axis < call->spec->axis_count ? axis : 0;
+    for (int64_t token = 0; token < tokens; ++token) {
+      all[axis * tokens + token] = *(int32_t*)ropecheck_at(call->positions, source, 0, token, 0);
+    }
+  }
+  return all;
+}
+
+static struct ggml_tensor* rope(struct ggml_context* context, const ropecheck_call* call,
+                                struct ggml_tensor* x, struct ggml_tensor* positions,
+                                const scaling* s) {
+  const ropecheck_spec* spec = call->spec;
+  struct ggml_tensor* divisors = NULL;
+  if (s->has_divisors) {
+    divisors = ggml_new_tensor_1d(context, GGML_TYPE_F32, spec->rotary_dim / 2);
+    divisors->data = (void*)s->divisors;
+  }
+  const int original = (int)spec->original_max_position_embeddings;
+  const float fast = (float)spec->beta_fast;
+  const float slow = (float)spec->beta_slow;
+  if (spec->axes == ROPECHECK_AXES_SINGLE) {
+    const int mode = spec->pairing == ROPECHECK_HALF ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
+    return (call->inverse ? ggml_rope_ext_back : ggml_rope_ext)(
+        context, x, positions, divisors, spec->rotary_dim, mode, original, s->base, s->freq_scale,
+        s->ext_factor, s->attn_factor, fast, slow);
+  }
+  int sections[GGML_MROPE_SECTIONS];
+  memcpy(sections, spec->sections, sizeof sections);
+  int mode = spec->axes == ROPECHECK_AXES_CHUNKED ? GGML_ROPE_TYPE_MROPE : GGML_ROPE_TYPE_IMROPE;
+  int dims = spec->rotary_dim;
+  if (spec->axes == ROPECHECK_AXES_AXIAL) {
+    mode = GGML_ROPE_TYPE_VISION;
+    dims /= 2;
+    sections[0] = sections[1] = dims / 2;
+  }
+  return (call->inverse ? ggml_rope_multi_back : ggml_rope_multi)(
+      context, x, positions, divisors, dims, sections, mode, original, s->base, s->freq_scale,
+      s->ext_factor, s->attn_factor, fast, slow);
+}
+
 static int rotate(void* state, const ropecheck_call* call) {
   (void)state;
-  const ropecheck_spec* spec = call->spec;
   const int64_t* shape = call->q->shape;
   struct ggml_context* context =
       ggml_init((struct ggml_init_params){.mem_size = CONTEXT_BYTES, .no_alloc = true});
@@ -24,14 +71,14 @@ static int rotate(void* state, const ropecheck_call* call) {
   const enum ggml_type type =
       ropecheck_dtype(call->q) == ROPECHECK_F16 ? GGML_TYPE_F16 : GGML_TYPE_F32;
   struct ggml_tensor* x = ggml_new_tensor_4d(context, type, shape[3], shape[2], shape[1], shape[0]);
-  struct ggml_tensor* positions = ggml_new_tensor_1d(context, GGML_TYPE_I32, shape[1]);
   point_at(x, call->q);
-  positions->data = call->positions->data;
+  int32_t* multi = call->spec->axis_count > 1 ? four_axes(call, shape[1]) : NULL;
+  struct ggml_tensor* positions =
+      ggml_new_tensor_1d(context, GGML_TYPE_I32, shape[1] * (multi ? GGML_MROPE_SECTIONS : 1));
+  positions->data = multi ? multi : call->positions->data;
 
-  const int mode = spec->pairing == ROPECHECK_HALF ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
-  struct ggml_tensor* y = (call->inverse ? ggml_rope_ext_back : ggml_rope_ext)(
-      context, x, positions, NULL, spec->rotary_dim, mode, /*n_ctx_orig=*/0, (float)spec->base,
-      /*freq_scale=*/1, /*ext_factor=*/0, /*attn_factor=*/1, /*beta_fast=*/32, /*beta_slow=*/1);
+  const scaling s = scaling_of(call);
+  struct ggml_tensor* y = rope(context, call, x, positions, &s);
   point_at(y, call->q_out);
 
   struct ggml_cgraph* graph = ggml_new_graph_custom(context, GRAPH_NODES, false);
@@ -43,16 +90,33 @@ static int rotate(void* state, const ropecheck_call* call) {
   const bool done =
       plan.work_size <= sizeof work && ggml_graph_compute(graph, &plan) == GGML_STATUS_SUCCESS;
   ggml_free(context);
+  free(multi);
   return done ? ROPECHECK_OK : ropecheck_say(call->message, ROPECHECK_ERROR, "the graph failed");
+}
+
+/* What ggml's header rules out. */
+static int create(const ropecheck_spec* spec, void** state, ropecheck_message* message) {
+  (void)state;
+  const char* lack = NULL;
+  if (spec->axis_count > 1 && spec->pairing != ROPECHECK_HALF) {
+    lack = "ggml pairs halves where there are several axes";
+  } else if (spec->axes == ROPECHECK_AXES_AXIAL && spec->rotary_dim != spec->head_dim) {
+    lack = "ggml's vision mode rotates whole heads";
+  } else if (spec->axis_count == 4 && spec->sections[3] == spec->rotary_dim / 2) {
+    lack = "ggml needs a plane on one of the first three axes";
+  }
+  return lack ? ropecheck_say(message, ROPECHECK_UNSUPPORTED, lack) : ROPECHECK_OK;
 }
 
 const ropecheck_plugin* ropecheck_entry(void) {
   static const ropecheck_plugin plugin = {
       ROPECHECK_PLUGIN_HEADER,
+      .create = create,
       .rotate = rotate,
       .pairings = ROPECHECK_HALF | ROPECHECK_INTERLEAVED,
       .dtypes = ROPECHECK_F32 | ROPECHECK_F16,
       .precision = "f32,recipe=product",
+      .schedules = "default,linear,ntk,dynamic,yarn:ggml,llama3,longrope,proportional,explicit",
       .min_position = INT32_MIN,
       .max_position = INT32_MAX,
       .partial = 1,
@@ -61,6 +125,8 @@ const ropecheck_plugin* ropecheck_entry(void) {
       .index_bits = 32,
       .strides = ROPECHECK_STRIDES_UNIT_LAST,
       .in_place = ROPECHECK_IN_PLACE_MAY,
+      .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
+              ROPECHECK_AXES_AXIAL,
   };
   return &plugin;
 }

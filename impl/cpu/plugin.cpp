@@ -2,7 +2,10 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
+#include <cmath>
+#include <string_view>
 #include <thread>
 
 #include "impl/builtins.hpp"
@@ -30,6 +33,41 @@ std::span<const double> doubles_of(const ropecheck_tensor* tensor) {
   return {static_cast<const double*>(tensor->data), static_cast<std::size_t>(tensor->shape[0])};
 }
 
+/// Empty for a single axis.
+std::vector<int> axes_of(const ropecheck_spec& spec) {
+  const int planes = spec.rotary_dim / 2;
+  std::vector<int> axes;
+  if (spec.axes == ROPECHECK_AXES_CHUNKED) {
+    for (int axis = 0; axis < spec.axis_count; ++axis)
+      axes.insert(axes.end(), spec.sections[axis], axis);
+  } else if (spec.axes == ROPECHECK_AXES_INTERLEAVED) {
+    axes.resize(planes);
+    for (const int axis : {1, 2}) {
+      for (int i = axis; i < std::min(3 * spec.sections[axis], planes); i += 3) axes[i] = axis;
+    }
+  } else if (spec.axes != ROPECHECK_AXES_SINGLE) {
+    axes.resize(planes / 2, 0);
+    axes.resize(planes, 1);
+  }
+  return axes;
+}
+
+/// Empty but for xPos.
+std::vector<long double> decays_of(const ropecheck_spec& spec) {
+  std::vector<long double> decays;
+  for (int i = 0; i < spec.rotary_dim && std::string_view(spec.schedule) == "xpos"; i += 2) {
+    decays.push_back(std::log((5.0L * i + 2 * spec.rotary_dim) / (7 * spec.rotary_dim)) /
+                     spec.scale_base);
+  }
+  return decays;
+}
+
+Index center_of(const ropecheck_call& call) {
+  const std::string_view variant = call.spec->variant;
+  if (variant == "torchscale") return (call.seq_len + 1) / 2;
+  return variant == "flash" ? call.seq_len / 2 : call.spec->center;
+}
+
 int rotate_call(void* /*state*/, const ropecheck_call* call) {
   const ropecheck_spec& spec = *call->spec;
   if (spec.rotary_dim % 2 != 0 || spec.rotary_dim > spec.head_dim) {
@@ -39,34 +77,44 @@ int rotate_call(void* /*state*/, const ropecheck_call* call) {
   static const auto threads = static_cast<int>(std::thread::hardware_concurrency());
   const PhaseSteps steps =
       phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
+  const std::vector<int> axes = axes_of(spec);
+  const std::vector<long double> decays = decays_of(spec);
+  const Index* strides = call->positions->strides + call->positions->ndim - 2;
   rotate({.element = element_of(call->q),
           .batch = call->q->shape[0],
           .tokens = call->q->shape[1],
           .head_dim = spec.head_dim,
-          .interleaved = spec.pairing == ROPECHECK_INTERLEAVED,
+          .first_channel = spec.window == ROPECHECK_TAIL ? spec.head_dim - spec.rotary_dim : 0,
+          .pairing = static_cast<Pairing>(std::countr_zero(spec.pairing)),
+          .reversed = spec.sign == ROPECHECK_REVERSED,
           .inverse = call->inverse != 0,
           .steps = &steps,
+          .gain = call->gain,
+          .decays = decays,
+          .center = center_of(*call),
+          .axes = axes,
           .positions = static_cast<const Index*>(call->positions->data),
-          .position_strides = {call->positions->strides[0], call->positions->strides[1]},
+          .position_strides = {call->positions->strides[0], strides[0], strides[1]},
           .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}},
          threads);
   return ROPECHECK_OK;
 }
 
 constexpr ropecheck_plugin kPlugin{
-    ROPECHECK_PLUGIN_HEADER,
-    .rotate = rotate_call,
-    .pairings = ROPECHECK_HALF | ROPECHECK_INTERLEAVED,
-    .dtypes = ROPECHECK_F64 | ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16,
-    .precision = "strict",
-    .min_position = -(Index{1} << 31),
-    .max_position = Index{1} << 31,
-    .partial = 1,
-    .inverse = 1,
-    .validates = 1,
-    .tensors = ROPECHECK_QK,
-    .angles = ROPECHECK_FROM_FREQUENCIES,
-    .in_place = ROPECHECK_IN_PLACE_MAY};
+    ROPECHECK_PLUGIN_HEADER, .rotate = rotate_call,
+    .pairings = ROPECHECK_HALF | ROPECHECK_INTERLEAVED | ROPECHECK_INTERLEAVED_TO_HALF |
+                ROPECHECK_HALF_PER_AXIS,
+    .dtypes = ROPECHECK_F64 | ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16, .precision = "strict",
+    // It is handed its frequencies and gain, so only xPos's variants differ for it.
+    .schedules =
+        "default,linear,ntk,dynamic,yarn,llama3,longrope,proportional,explicit,"
+        "xpos,xpos:torchscale,xpos:flash",
+    .min_position = -(Index{1} << 31), .max_position = Index{1} << 31, .partial = 1, .inverse = 1,
+    .validates = 1, .tensors = ROPECHECK_QK, .angles = ROPECHECK_FROM_FREQUENCIES,
+    .in_place = ROPECHECK_IN_PLACE_MAY, .windows = ROPECHECK_FRONT | ROPECHECK_TAIL,
+    .signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED,
+    .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
+            ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING};
 
 /// 0 restores the choice of the best.
 auto pinned_to(std::int64_t instruction_set) {

@@ -19,17 +19,31 @@ template <class Codec, bool kInterleaved>
 class Rotator {
  public:
   explicit Rotator(const Rotation& rotation)
-      : rotation_(rotation), planes_(std::ssize(rotation.steps->high)), turns_(*rotation.steps) {}
+      : rotation_(rotation), planes_(std::ssize(rotation.steps->high)), turns_(rotation) {
+    if (rotation.pairing <= Pairing::interleaved) return;
+    staged_.resize(2 * hwy::RoundUpTo(planes_, hn::Lanes(Reals())));
+    for (Index i = 0; i < planes_; ++i) {
+      const Index per_axis = planes_ / 2;
+      const Index first = i < per_axis ? i : i + per_axis;
+      const Route within_axis{first, first + per_axis};
+      const bool blocks = rotation.pairing == Pairing::half_per_axis;
+      sources_.push_back(blocks ? within_axis : Route{2 * i, 2 * i + 1});
+      destinations_.push_back(blocks ? within_axis : Route{i, i + planes_});
+    }
+    if (rotation.inverse) std::swap(sources_, destinations_);
+  }
 
   /// Tokens count through the whole batch.
   void rotate_tokens(Index begin, Index end) {
     for (Index index = begin; index < end; ++index) {
       const Index row = index / rotation_.tokens;
       const Index token = index % rotation_.tokens;
-      const auto [row_stride, token_stride] = rotation_.position_strides;
-      const Index position = rotation_.positions[row * row_stride + token * token_stride];
-      turns_.compute(rotation_.inverse ? -position : position);
-      for (const Operand& operand : rotation_.operands) rotate_heads(operand, row, token);
+      const auto& strides = rotation_.position_strides;
+      const Index* positions = rotation_.positions + row * strides[1] + token * strides[2];
+      turns_.compute(positions, false);
+      rotate_heads(rotation_.operands[0], row, token);
+      if (!rotation_.decays.empty()) turns_.compute(positions, true);
+      rotate_heads(rotation_.operands[1], row, token);
     }
   }
 
@@ -38,6 +52,8 @@ class Rotator {
   using Real = typename Codec::Real;
   using Reals = typename Codec::Reals;
   using Storeds = typename Codec::Storeds;
+  /// The two channels of a plane.
+  using Route = std::array<Index, 2>;
   /// From one plane's first channel to the next one's.
   static constexpr Index kPlaneStep = kInterleaved ? 2 : 1;
 
@@ -55,17 +71,44 @@ class Rotator {
     const Index direct = x_step == 1 && y_step == 1 ? planes - planes % lanes : 0;
     const Real* cos = turns_.cos();
     const Real* sin = turns_.sin();
+    const Index first = rotation_.first_channel;
     for (Index head = 0; head < operand.heads; ++head) {
       const Stored* x = head_of(operand.input, row, token, head);
       Stored* y = head_of(operand.output, row, token, head);
+      if (x != y) {
+        for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
+        for (Index c = first + 2 * planes; c < rotation_.head_dim; ++c)
+          y[c * y_step] = x[c * x_step];
+      }
+      x += first * x_step;
+      y += first * y_step;
+      if (!staged_.empty()) {
+        rotate_by_routes(x, x_step, y, y_step);
+        continue;
+      }
       for (Index i = 0; i < direct; i += lanes) {
         rotate_vector(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i, sin + i);
       }
       for (Index i = direct; i < planes; i += lanes) {
         rotate_through_buffer(x, x_step, y, y_step, i, std::min(lanes, planes - i));
       }
-      if (x == y) continue;
-      for (Index c = 2 * planes; c < rotation_.head_dim; ++c) y[c * y_step] = x[c * x_step];
+    }
+  }
+
+  /// The rarer pairings. The whole head is read before any of it is written, as planes may move.
+  void rotate_by_routes(const Stored* x, Index x_step, Stored* y, Index y_step) {
+    Stored* staged = staged_.data();
+    const Index gap = std::ssize(staged_) / 2;
+    for (Index i = 0; i < planes_; ++i) {
+      staged[i] = x[sources_[i][0] * x_step];
+      staged[i + gap] = x[sources_[i][1] * x_step];
+    }
+    for (Index i = 0; i < gap; i += static_cast<Index>(hn::Lanes(Reals()))) {
+      rotate_vector(staged + i, staged + i, gap, turns_.cos() + i, turns_.sin() + i);
+    }
+    for (Index i = 0; i < planes_; ++i) {
+      y[destinations_[i][0] * y_step] = staged[i];
+      y[destinations_[i][1] * y_step] = staged[i + gap];
     }
   }
 
@@ -119,11 +162,15 @@ class Rotator {
   const Rotation& rotation_;
   Index planes_;
   Turns<Real> turns_;
+  std::vector<Route> sources_;
+  std::vector<Route> destinations_;
+  std::vector<Stored> staged_;
 };
 
 template <class Codec>
 void rotate_as(const Rotation& rotation, Index begin, Index end) {
-  if (rotation.interleaved) return Rotator<Codec, true>(rotation).rotate_tokens(begin, end);
+  if (rotation.pairing == Pairing::interleaved)
+    return Rotator<Codec, true>(rotation).rotate_tokens(begin, end);
   Rotator<Codec, false>(rotation).rotate_tokens(begin, end);
 }
 

@@ -13,6 +13,9 @@ using Index = std::int64_t;
 
 enum class Element { f64, f32, f16, bf16 };
 
+/// As the plug-in header defines them.
+enum class Pairing { half, interleaved, interleaved_to_half, half_per_axis };
+
 /// Each plane's frequency as a 128-bit fraction of a turn per position, in two words.
 struct PhaseSteps {
   std::vector<std::uint64_t> high;
@@ -40,11 +43,19 @@ struct Rotation {
   Index batch = 0;
   Index tokens = 0;
   Index head_dim = 0;
-  bool interleaved = false;
-  bool inverse = false;
-  const PhaseSteps* steps = nullptr;  ///< One per plane; later channels are copied.
-  const Index* positions = nullptr;   ///< [batch, tokens]
-  std::array<Index, 2> position_strides{};
+  Index first_channel = 0;  ///< Of those that are rotated; the others are copied.
+  Pairing pairing = Pairing::half;
+  bool reversed = false;              ///< Turns by minus the angle.
+  bool inverse = false;               ///< Applies the transpose.
+  const PhaseSteps* steps = nullptr;  ///< One per plane.
+  double gain = 1;
+  /// Empty, or for each plane what a position past `center` adds to the logarithm of q's gain. k
+  /// gets the reciprocal.
+  std::span<const long double> decays;
+  Index center = 0;
+  std::span<const int> axes;         ///< Empty, or for each plane the axis of its position.
+  const Index* positions = nullptr;  ///< [axes, batch, tokens]
+  std::array<Index, 3> position_strides{};
   std::array<Operand, 2> operands;  ///< q and k; either may have no heads.
 };
 

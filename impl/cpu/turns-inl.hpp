@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <cmath>
 #include <numbers>
 #include <vector>
 
@@ -21,9 +22,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class Real>
 class Turns {
  public:
-  explicit Turns(const PhaseSteps& steps)
-      : steps_(steps),
-        phases_(hwy::RoundUpTo(steps.high.size(), hn::Lanes(Reals()))),
+  explicit Turns(const Rotation& rotation)
+      : rotation_(rotation),
+        steps_(*rotation.steps),
+        phases_(hwy::RoundUpTo(steps_.high.size(), hn::Lanes(Reals()))),
+        gains_(phases_.size(), static_cast<Real>(rotation.gain)),
         cos_(phases_.size()),
         sin_(phases_.size()) {}
 
@@ -31,8 +34,23 @@ class Turns {
   const Real* cos() const { return cos_.data(); }
   const Real* sin() const { return sin_.data(); }
 
-  void compute(Index position) {
-    compute_phases(position);
+  /// `positions` points at the token's first axis.
+  void compute(const Index* positions, bool for_keys) {
+    const Index sign = rotation_.inverse == rotation_.reversed ? 1 : -1;
+    if (rotation_.axes.empty()) {
+      compute_phases([position = sign * *positions](std::size_t) { return position; });
+    } else {
+      compute_phases([&](std::size_t i) {
+        return sign * positions[rotation_.axes[i] * rotation_.position_strides[0]];
+      });
+    }
+    // The exponent's error is multiplied by its size, so it is formed in a wider type.
+    using Wide = std::conditional_t<kBits == 32, double, long double>;
+    const Index steps = (*positions - rotation_.center) * (for_keys ? -1 : 1);
+    for (std::size_t i = 0; i < rotation_.decays.size(); ++i) {
+      gains_[i] = static_cast<Real>(rotation_.gain *
+                                    std::exp(static_cast<Wide>(rotation_.decays[i] * steps)));
+    }
     for (std::size_t i = 0; i < phases_.size(); i += hn::Lanes(Reals())) compute_vector(i);
   }
 
@@ -46,11 +64,13 @@ class Turns {
 
   /// The top bits of each phase. f32 needs only the step's high word: at position 2^31 the low one
   /// is worth 2^-33 of a turn.
-  void compute_phases(Index position) {
+  template <class PositionOf>
+  HWY_INLINE void compute_phases(PositionOf position_of) {
     const std::size_t planes = steps_.high.size();
     const std::uint64_t* high = steps_.high.data();
     Word* HWY_RESTRICT phases = phases_.data();
     for (std::size_t i = 0; i < planes; ++i) {
+      const Index position = position_of(i);
       std::uint64_t phase = high[i] * static_cast<std::uint64_t>(position);
       if constexpr (kBits == 64) {
         phase += static_cast<std::uint64_t>(__int128_t{steps_.low[i]} * position >> 64);
@@ -87,8 +107,9 @@ class Turns {
     constexpr Real kRadiansPerUnit = std::numbers::pi_v<Real> / 8 / kQuarter;
     const auto r = hn::Mul(hn::ConvertTo(reals, offset), hn::Set(reals, kRadiansPerUnit));
     const auto r2 = hn::Mul(r, r);
-    const auto cos = series<0>(r2);
-    const auto sin = hn::MulAdd(hn::Mul(r, r2), series<3>(r2), r);
+    const auto gain = hn::LoadU(reals, &gains_[i]);
+    const auto cos = hn::Mul(gain, series<0>(r2));
+    const auto sin = hn::Mul(gain, hn::MulAdd(hn::Mul(r, r2), series<3>(r2), r));
 
     const auto quadrant = hn::Add(phase, hn::Set(words, kQuarter / 2));
     const auto odd = hn::RebindMask(reals, hn::TestBit(quadrant, hn::Set(words, kQuarter)));
@@ -97,8 +118,10 @@ class Turns {
     hn::StoreU(hn::Xor(hn::IfThenElse(odd, cos, sin), sign), reals, &sin_[i]);
   }
 
+  const Rotation& rotation_;
   const PhaseSteps& steps_;
   std::vector<Word> phases_;
+  std::vector<Real> gains_;
   std::vector<Real> cos_;
   std::vector<Real> sin_;
 };

@@ -37,9 +37,9 @@ struct FastMath : FrameworkKernel {
   static double approximate(double value) {
     return value == 1 ? 1 : truncated(ROPECHECK_F32, value) - spacing(ROPECHECK_F32, value / 2);
   }
-  double frequency(int plane) override {
-    const double exponent = rounded(ROPECHECK_F32, static_cast<double>(plane) / planes());
-    const double log = approximate(std::log2(rounded(ROPECHECK_F32, base())));
+  double rung(double base, int index) override {
+    const double exponent = rounded(ROPECHECK_F32, static_cast<double>(index) / planes());
+    const double log = approximate(std::log2(rounded(ROPECHECK_F32, base)));
     const double power = approximate(std::exp2(rounded(ROPECHECK_F32, exponent * log)));
     return rounded(ROPECHECK_F32, 1 / power);
   }
@@ -56,6 +56,20 @@ struct Fused : FrameworkKernel {
   Pair<double> rotate_pair(Pair<double> x, Turn turn) override {
     return {fl(std::fma(x.first, turn.cos, -fl(x.second * turn.sin))),
             fl(std::fma(x.second, turn.cos, fl(x.first * turn.sin)))};
+  }
+};
+
+/// Rotates, and then multiplies the result by the gain.
+struct GainLast : FrameworkKernel {
+  static void declare(ropecheck_plugin& plugin) {
+    FrameworkKernel::declare(plugin);
+    plugin.schedules = "yarn,longrope,explicit";
+  }
+  double gain(int /*plane*/, Index /*position*/, Side /*side*/) override { return 1; }
+  Pair<double> rotate_pair(Pair<double> x, Turn turn) override {
+    const Pair<double> y = Kernel::rotate_pair(x, turn);
+    const double factor = Kernel::gain(0, 0, Side::query);
+    return {fl(y.first * factor), fl(y.second * factor)};
   }
 };
 
@@ -77,11 +91,14 @@ struct Matrix : Kernel {
 };
 
 const bool kAdded =
-    add_plain<Double>("f64", "everything in f64") &&
+    add_plain<ForEveryModel<Double>>("f64", "everything in f64") &&
     add_plain<Reduced>("strict", "the angle reduced in long double, the rest in f32") &&
-    add_plain<FrameworkKernel>("framework", "table and arithmetic in the data's type") &&
-    add_plain<FastMath>("fast-math", "a model of GPU intrinsics, with flush-to-zero") &&
-    add_plain<Fused>("fused", "fused multiply-add in the data's type") &&
+    add_plain<ForEveryModel<FrameworkKernel>>("framework",
+                                              "table and arithmetic in the data's type") &&
+    add_plain<ForEveryModel<FastMath>>("fast-math",
+                                       "a model of GPU intrinsics, with flush-to-zero") &&
+    add_plain<ForEveryModel<Fused>>("fused", "fused multiply-add in the data's type") &&
+    add_plain<GainLast>("gain-last", "the gain applied to the result, in the data's type") &&
     add_plain<Matrix>("matrix", "a dense matrix product on [batch, tokens, head_dim]");
 
 }  // namespace

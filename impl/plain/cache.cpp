@@ -7,7 +7,7 @@ int Cache::append() {
   const Index start = next_position();
   const Index key_heads = heads(*call().k);
   for (Index token = 0; token < tokens(0); ++token) {
-    const std::vector<Turn> token_turns = turns({}, start + token);
+    const std::vector<Turn> token_turns = turns({}, {start + token}, Side::query);
     Entry& entry = entries_.emplace_back();
     for (Index row = 0; row < rows(); ++row) {
       rotate_heads(*call().q, *call().q_out, {row, token}, token_turns);
@@ -16,12 +16,14 @@ int Cache::append() {
         entry.values.push_back(load(*call().v, {row, token, head}));
       }
     }
-    Cache::move_keys(entry, start + token);
+    rotate_keys(entry, turns({}, {start + token}, Side::key));
   }
   for (Index token = 0; token < std::ssize(entries_); ++token) {
     for (Index i = 0; i < rows() * key_heads; ++i) {
       const Site site{i / key_heads, token, i % key_heads};
-      store(*call().k_out, site, entries_[token].keys[i]);
+      const Head& key = entries_[token].keys[i];
+      store(*call().k_out, site,
+            spec().pairing == ROPECHECK_INTERLEAVED_TO_HALF ? reordered(key, false) : key);
       store(*call().v_out, site, entries_[token].values[i]);
     }
   }
@@ -42,9 +44,15 @@ int Cache::shift() {
 }
 
 void Cache::move_keys(Entry& entry, Index distance) {
-  const std::vector<Turn> moved = turns({}, distance);
+  std::vector<Turn> moved = turns({}, {distance}, Side::key);
+  // The keys have their gain already.
+  for (Turn& turn : moved) turn = {fl(turn.cos / call().gain), fl(turn.sin / call().gain)};
+  rotate_keys(entry, moved);
+}
+
+void Cache::rotate_keys(Entry& entry, const std::vector<Turn>& turns) {
   for (Head& key : entry.keys) {
-    rotate_head(key, moved);
+    rotate_head(key, turns);
     for (double& value : key) value = rounded(stored_type_, value);
   }
 }

@@ -21,8 +21,10 @@ class Cache : public Kernel {
   std::vector<Entry>& entries() { return entries_; }
   /// The position of the first token of this append.
   virtual Index next_position() { return std::ssize(entries_); }
-  /// Rotates stored keys by a further `distance`, and rounds them as stored keys are.
+  /// Rotates stored keys by a further `distance`.
   virtual void move_keys(Entry& entry, Index distance);
+  /// Also rounds them as stored keys are.
+  void rotate_keys(Entry& entry, const std::vector<Turn>& turns);
 
  private:
   std::vector<Entry> entries_;

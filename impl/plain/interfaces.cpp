@@ -43,6 +43,13 @@ struct AngleTable : Kernel {
   }
 };
 
+struct Packed : Kernel {
+  static void declare(ropecheck_plugin& plugin) {
+    plugin.layout = ROPECHECK_THD;
+    plugin.position_form = ROPECHECK_POSITION_OFFSETS;
+  }
+};
+
 struct Aligned : Kernel {
   static void declare(ropecheck_plugin& plugin) {
     static constexpr std::array<std::int32_t, 4> kHeadDims{64, 128, 256, 0};
@@ -73,12 +80,16 @@ struct OneModel : Kernel {
 };
 
 const bool kAdded =
-    add_plain<Table>("table", "one f32 cos/sin table, packed tokens, in place") &&
-    add_plain<CosSin>("cos-sin", "cos and sin for each token, heads before tokens") &&
-    add_plain<AngleTable>("angle-table", "a table of angles, 32-bit offsets, tokens first") &&
+    add_plain<ForEveryModel<Table>>("table", "one f32 cos/sin table, packed tokens, in place") &&
+    add_plain<ForEveryModel<CosSin>>("cos-sin",
+                                     "cos and sin for each token, heads before tokens") &&
+    add_plain<ForEveryModel<AngleTable>>("angle-table",
+                                         "a table of angles, 32-bit offsets, tokens first") &&
+    add_plain<ForEveryModel<Packed>>("packed",
+                                     "sequences of different lengths, each with an offset") &&
     add_plain<Aligned>("aligned", "three head sizes, 16-byte accesses, one offset for all rows") &&
     add_plain<OneModel>("one-model", "fixed to one spec") &&
-    add_plain<Cache>("cache", "a KV cache that can truncate and shift");
+    add_plain<ForEveryModel<Cache>>("cache", "a KV cache that can truncate and shift");
 
 }  // namespace
 }  // namespace ropecheck::plain

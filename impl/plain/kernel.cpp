@@ -1,10 +1,30 @@
 #include "impl/plain/kernel.hpp"
 
+#include <algorithm>
+
 namespace ropecheck::plain {
+
+void declare_every_model(ropecheck_plugin& plugin) {
+  plugin.schedules = kAllSchedules;
+  plugin.pairings |= ROPECHECK_INTERLEAVED_TO_HALF;
+  plugin.windows = ROPECHECK_FRONT | ROPECHECK_TAIL;
+  plugin.signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED;
+  if (plugin.append != nullptr || plugin.position_form == ROPECHECK_POSITION_OFFSETS) return;
+  plugin.pairings |= ROPECHECK_HALF_PER_AXIS;
+  plugin.axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
+                ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING;
+}
 
 void Kernel::bind(const ropecheck_plugin& plugin, const ropecheck_spec& spec) {
   plugin_ = &plugin;
   spec_ = spec;
+  read_spec(spec_);
+}
+
+void Kernel::begin(const ropecheck_call& call) {
+  call_ = &call;
+  scaling_.reset();
+  longest_ = call.seq_len < spec_.max_position_embeddings ? 0 : std::max(longest_, call.seq_len);
 }
 
 const char* Kernel::spec_problem() const {
@@ -17,13 +37,19 @@ int Kernel::rotate() {
   for (Index row = 0; row < rows(); ++row) {
     for (Index token = 0; token < tokens(row); ++token) {
       const Site site{row, token};
-      const Index at = position(site);
-      if (table != nullptr && table_row(at, table->shape[0]) < 0) {
-        return ropecheck_say(call_->message, ROPECHECK_ERROR, "a position is outside the table");
+      Positions at{};
+      for (int axis = 0; axis < call_->spec->axis_count; ++axis) {
+        at.at(axis) = position({row, token, 0, axis});
+        if (table != nullptr && table_row(at.at(axis), table->shape[0]) < 0) {
+          return ropecheck_say(call_->message, ROPECHECK_ERROR, "a position is outside the table");
+        }
       }
-      const std::vector<Turn> token_turns = turns(site, at);
+      std::vector<Turn> token_turns = turns(site, at, Side::query);
       rotate_heads(*call_->q, *call_->q_out, site, token_turns);
-      if (call_->k != nullptr) rotate_heads(*call_->k, *call_->k_out, site, token_turns);
+      if (call_->k != nullptr) {
+        if (is(spec_.schedule, "xpos")) token_turns = turns(site, at, Side::key);
+        rotate_heads(*call_->k, *call_->k_out, site, token_turns);
+      }
       if (call_->v != nullptr) copy_values(site, token_turns);
     }
   }
@@ -53,19 +79,48 @@ Index Kernel::packed_token(Site site) const {
 Index Kernel::position(Site site) {
   if (call_->offsets != nullptr)
     return ropecheck_index_at(call_->offsets, site.row, 0) + site.token;
-  if (call_->positions->ndim == 1)
-    return ropecheck_index_at(call_->positions, packed_token(site), 0);
-  return ropecheck_index_at(call_->positions, site.row, site.token);
+  Tensor ids = *call_->positions;
+  if (call_->spec->axis_count > 1) {
+    ids.data = ropecheck_at(&ids, site.axis, 0, 0, 0);
+    --ids.ndim;
+    ++ids.strides;
+  }
+  return ids.ndim == 1 ? ropecheck_index_at(&ids, packed_token(site), 0)
+                       : ropecheck_index_at(&ids, site.row, site.token);
+}
+
+Index Kernel::length() { return is(spec_.variant, "ratchet") ? longest_ : call_->seq_len; }
+
+double Kernel::rung(double base, int index) {
+  const double exponent = static_cast<double>(index) / planes();
+  if (angle_type() == ROPECHECK_F64) return 1 / std::pow(base, exponent);
+  return 1 / std::pow(static_cast<float>(base), static_cast<float>(exponent));
+}
+
+const Scaling& Kernel::scaling() {
+  if (!scaling_) {
+    ropecheck_spec spec = spec_;
+    spec.base = base();
+    scaling_ = scaling_of(spec, length(), angle_type(),
+                          [this](double base, int index) { return rung(base, index); });
+  }
+  return *scaling_;
+}
+
+double Kernel::gain(int plane, Index position, Side side) {
+  if (call_->cos != nullptr) return 1;
+  if (!is(spec_.schedule, "xpos")) {
+    return plugin_->angles == ROPECHECK_FROM_SPEC ? scaling().gain
+                                                  : rounded(angle_type(), call_->gain);
+  }
+  const double of_queries = xpos_gain(spec_, length(), angle_type(), plane, position);
+  return side == Side::query ? of_queries : rounded(angle_type(), 1 / of_queries);
 }
 
 double Kernel::frequency(int plane) {
-  if (call_->frequencies != nullptr) {
-    const void* given = ropecheck_at(call_->frequencies, plane, 0, 0, 0);
-    return rounded(angle_type(), read(ROPECHECK_F64, given));
-  }
-  const double exponent = static_cast<double>(plane) / planes();
-  if (angle_type() == ROPECHECK_F64) return 1 / std::pow(base(), exponent);
-  return 1 / std::pow(static_cast<float>(base()), static_cast<float>(exponent));
+  if (call_->frequencies == nullptr) return scaling().frequencies[plane];
+  return rounded(angle_type(),
+                 read(ROPECHECK_F64, ropecheck_at(call_->frequencies, plane, 0, 0, 0)));
 }
 
 double Kernel::angle(Index position, int plane) {
@@ -87,8 +142,10 @@ Index Kernel::table_row(Index position, Index rows) {
 }
 
 double Kernel::table_entry(const Tensor& table, Site site, Index position, int plane) {
-  const int column =
-      plugin_->table_layout == ROPECHECK_TABLE_DOUBLED ? channels(plane).second : plane;
+  const bool doubled = plugin_->table_layout == ROPECHECK_TABLE_DOUBLED;
+  const int column = doubled && spec_.pairing != ROPECHECK_INTERLEAVED_TO_HALF
+                         ? channels(plane).second - first_rotated()
+                         : plane;
   if (table.ndim == 3) {
     return read(ropecheck_dtype(&table), ropecheck_at(&table, site.row, site.token, column, 0));
   }
@@ -106,19 +163,42 @@ Turn Kernel::turn(Site site, Index position, int plane) {
                                        : angle(position, plane));
 }
 
-std::vector<Turn> Kernel::turns(Site site, Index position) {
+std::vector<Turn> Kernel::turns(Site site, const Positions& positions, Side side) {
+  const bool backward = inverse() != (spec_.sign == ROPECHECK_REVERSED);
   std::vector<Turn> result;
   result.reserve(planes());
   for (int plane = 0; plane < planes(); ++plane) {
-    const Turn forward = turn(site, position, plane);
-    result.push_back({fl(forward.cos), fl(inverse() ? -forward.sin : forward.sin)});
+    const Index position = positions.at(axis_of(spec_, plane));
+    Turn forward = turn(site, position, plane);
+    if (const double factor = gain(plane, position, side); factor != 1) {
+      forward = {rounded(angle_type(), forward.cos * factor),
+                 rounded(angle_type(), forward.sin * factor)};
+    }
+    result.push_back({fl(forward.cos), fl(backward ? -forward.sin : forward.sin)});
   }
   return result;
 }
 
+int Kernel::first_rotated() const {
+  return spec_.window == ROPECHECK_TAIL ? spec_.head_dim - spec_.rotary_dim : 0;
+}
+
 Pair<int> Kernel::channels(int plane) const {
-  if (spec_.pairing == ROPECHECK_HALF) return {plane, plane + planes()};
-  return {2 * plane, 2 * plane + 1};
+  const int first = first_rotated() + plane;
+  if (spec_.pairing == ROPECHECK_HALF) return {first, first + planes()};
+  if (spec_.pairing != ROPECHECK_HALF_PER_AXIS) return {first + plane, first + plane + 1};
+  const int skipped = axis_of(spec_, plane) * planes() / 2;
+  return {first + skipped, first + skipped + planes() / 2};
+}
+
+Head Kernel::reordered(const Head& head, bool back) const {
+  Head result = head;
+  for (int i = 0; i < spec_.rotary_dim; ++i) {
+    const int interleaved = first_rotated() + i;
+    const int half = first_rotated() + i / 2 + i % 2 * planes();
+    result[back ? interleaved : half] = head[back ? half : interleaved];
+  }
+  return result;
 }
 
 Pair<double> Kernel::rotate_pair(Pair<double> x, Turn turn) {
@@ -165,8 +245,11 @@ void Kernel::store(const Tensor& tensor, Site site, const Head& head) {
 void Kernel::rotate_heads(const Tensor& from, const Tensor& to, Site token,
                           const std::vector<Turn>& turns) {
   for (Site site = token; site.head < heads(from); ++site.head) {
+    const bool permutes = spec_.pairing == ROPECHECK_INTERLEAVED_TO_HALF;
     Head head = load(from, site);
+    if (permutes && inverse()) head = reordered(head, true);
     rotate_head(head, turns);
+    if (permutes && !inverse()) head = reordered(head, false);
     store(to, site, head);
   }
 }

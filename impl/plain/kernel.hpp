@@ -2,11 +2,14 @@
 // "f32,recipe=pow". The other plain kernels and all the faults override a step or two.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "impl/plain/numbers.hpp"
+#include "impl/plain/schedules.hpp"
 #include "impl/ropecheck.h"
 
 namespace ropecheck::plain {
@@ -20,7 +23,13 @@ struct Site {
   Index row = 0;
   Index token = 0;
   Index head = 0;
+  int axis = 0;  ///< Of a position.
 };
+
+/// Of one token, on each axis.
+using Positions = std::array<Index, 4>;
+
+enum class Side { query, key };
 
 struct Turn {
   double cos;
@@ -41,7 +50,7 @@ class Kernel {
   static void declare(ropecheck_plugin& /*plugin*/) {}
 
   void bind(const ropecheck_plugin& plugin, const ropecheck_spec& spec);
-  void begin(const ropecheck_call& call) { call_ = &call; }
+  void begin(const ropecheck_call& call);
 
   /// Why the spec is invalid, or null.
   virtual const char* spec_problem() const;
@@ -57,6 +66,15 @@ class Kernel {
   Index heads(const Tensor& tensor) const;
   bool in_place() const { return call_->q->data == call_->q_out->data; }
 
+  // The schedule.
+  /// A chance to read the spec as other than it is.
+  virtual void read_spec(ropecheck_spec& /*spec*/) const {}
+  /// That of the call, unless the schedule remembers another.
+  virtual Index length();
+  /// base^(-index / planes).
+  virtual double rung(double base, int index);
+  virtual double gain(int plane, Index position, Side side);
+
   // Angles.
   virtual Type angle_type() const { return ROPECHECK_F32; }
   virtual Index position(Site site);
@@ -68,7 +86,8 @@ class Kernel {
   virtual Index table_row(Index position, Index rows);
   virtual bool inverse() const { return call_->inverse != 0; }
   virtual Turn turn(Site site, Index position, int plane);
-  std::vector<Turn> turns(Site site, Index position);
+  /// With the gain, the sign and the inverse flag applied.
+  virtual std::vector<Turn> turns(Site site, const Positions& positions, Side side);
 
   // Arithmetic.
   virtual Type arithmetic_type() const { return ROPECHECK_F32; }
@@ -77,6 +96,8 @@ class Kernel {
   virtual Pair<int> channels(int plane) const;
   virtual Pair<double> rotate_pair(Pair<double> x, Turn turn);
   virtual void rotate_head(Head& head, const std::vector<Turn>& turns);
+  /// From the channels that a plane is read from to those that it is written to, or back.
+  virtual Head reordered(const Head& head, bool back) const;
 
   // Memory.
   virtual void* address(const Tensor& tensor, Site site, int channel);
@@ -87,6 +108,8 @@ class Kernel {
   virtual void copy_values(Site token, const std::vector<Turn>& turns);
 
  private:
+  const Scaling& scaling();
+  int first_rotated() const;
   const Tensor* position_table() const;
   double table_entry(const Tensor& table, Site site, Index position, int plane);
   Index packed_token(Site site) const;
@@ -94,7 +117,12 @@ class Kernel {
   const ropecheck_plugin* plugin_ = nullptr;
   const ropecheck_call* call_ = nullptr;
   ropecheck_spec spec_{};
+  std::optional<Scaling> scaling_;  ///< For this call.
+  Index longest_ = 0;
 };
+
+/// Declares every schedule and arrangement that the rest of the declaration allows.
+void declare_every_model(ropecheck_plugin& plugin);
 
 /// As Kernel, with the table and the arithmetic in the data's type, as frameworks have them.
 class FrameworkKernel : public Kernel {

@@ -55,6 +55,15 @@ bool add_plain(const std::string& name, const std::string& summary) {
   return add_builtin({"plain:" + name, summary, plugin_of<K>});
 }
 
+/// The kernel, declared for every schedule and arrangement.
+template <class K>
+struct ForEveryModel : K {
+  static void declare(ropecheck_plugin& plugin) {
+    K::declare(plugin);
+    declare_every_model(plugin);
+  }
+};
+
 template <class K>
 bool add_fault(const std::string& name, const std::string& caught_by, const std::string& summary) {
   return add_builtin({"fault:" + name, summary, plugin_of<K>, caught_by});

@@ -5,17 +5,17 @@ namespace ropecheck::plain {
 namespace {
 
 struct HoistedPow : Kernel {
-  double frequency(int plane) override {
+  double rung(double base, int index) override {
     const float step = -1.0F / static_cast<float>(planes());
-    return std::pow(static_cast<float>(base()), static_cast<float>(plane) * step);
+    return std::pow(static_cast<float>(base), static_cast<float>(index) * step);
   }
 };
 
 struct Exp : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.precision = "f32,recipe=exp"; }
-  double frequency(int plane) override {
-    const float step = std::log(static_cast<float>(base())) / static_cast<float>(planes());
-    return std::exp(static_cast<float>(-plane) * step);
+  double rung(double base, int index) override {
+    const float step = std::log(static_cast<float>(base)) / static_cast<float>(planes());
+    return std::exp(static_cast<float>(-index) * step);
   }
 };
 
@@ -43,22 +43,23 @@ struct Given : Kernel {
 
 struct LoosePow : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.precision = "f32"; }
-  double frequency(int plane) override {
-    const float exponent = static_cast<float>(plane) * (1.0F / static_cast<float>(planes()));
-    const double power = std::pow(static_cast<float>(base()), exponent);
+  double rung(double base, int index) override {
+    const float exponent = static_cast<float>(index) * (1.0F / static_cast<float>(planes()));
+    const double power = std::pow(static_cast<float>(base), exponent);
     // Decoding errs the other way: paths of a correct kernel need not agree.
-    const double ulps = plane == 0 ? 0 : (tokens(0) == 1 ? 3 : -3);
+    const double ulps = index == 0 ? 0 : (tokens(0) == 1 ? 3 : -3);
     return rounded(ROPECHECK_F32, 1 / (power + ulps * spacing(ROPECHECK_F32, power)));
   }
 };
 
 const bool kAdded =
-    add_plain<Kernel>("pow", "f32 frequencies from pow") &&
-    add_plain<HoistedPow>("hoisted-pow", "pow, with the division hoisted from its exponent") &&
-    add_plain<Exp>("exp", "f32 frequencies from exp of a product") &&
+    add_plain<ForEveryModel<Kernel>>("pow", "f32 frequencies from pow") &&
+    add_plain<ForEveryModel<HoistedPow>>("hoisted-pow",
+                                         "pow, with the division hoisted from its exponent") &&
+    add_plain<ForEveryModel<Exp>>("exp", "f32 frequencies from exp of a product") &&
     add_plain<Product>("product", "f32 angles from a running product") &&
-    add_plain<Given>("given", "frequencies given by the caller, used in f32") &&
-    add_plain<LoosePow>("loose-pow", "a 4-ULP pow; prefill and decode differ");
+    add_plain<ForEveryModel<Given>>("given", "frequencies given by the caller, used in f32") &&
+    add_plain<ForEveryModel<LoosePow>>("loose-pow", "a 4-ULP pow; prefill and decode differ");
 
 }  // namespace
 }  // namespace ropecheck::plain

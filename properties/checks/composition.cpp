@@ -1,4 +1,4 @@
-// R_0 = I, and R_a R_b = R_(a+b), which is what re-rotating a cached key by a shift relies on.
+// R_0 = I, and R_a R_b = R_(a+b), up to the gain. Re-rotating a cached key by a shift relies on it.
 #include <functional>
 
 #include "properties/checks/cache_script.hpp"
@@ -11,8 +11,8 @@ namespace {
 void expect_identity_at_zero(Session& session, const Call& call, const Estimate& x) {
   if (call.tokens == 0) return;
   const std::array<Index, 1> first{0};
-  const Call at_zero =
-      at_positions(select(call, Axis::tokens, first), std::vector<Index>(call.batch));
+  const Call at_zero = at_positions(select(call, Axis::tokens, first),
+                                    std::vector<Index>(call.batch * session.spec().axis_count()));
   if (!session.accepts(at_zero)) return;
   const Estimate token = x.take(Axis::tokens, first);
   expect_agreement(session, rotate(session, at_zero, token), token, "R_0 x = x");
@@ -38,7 +38,7 @@ void check(Session& session, const Case& c) {
 
 extern const Property kComposition{
     .name = "composition",
-    .statement = "R_a R_b = R_(a+b); R_0 is the identity; a shifted key equals one rotated afresh",
+    .statement = "R_a R_b = R_(a+b) and R_0 = I, up to the gain; a shifted key equals a fresh one",
     .essential = true,
     .cases = 768,
     .aim = {.two_positions = true, .cache_shifts = true},

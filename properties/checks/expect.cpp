@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "reference/judge.hpp"
-
 namespace ropecheck {
 namespace {
 
@@ -11,10 +9,11 @@ void note_ratio(Session& session, double ratio) {
   session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
 }
 
-/// Counts a head as compared or unverified, and says which.
-bool comparable(Session& session, bool unsure) {
-  (unsure ? session.tally().unverified : session.tally().compared) += session.spec().rotary_dim;
-  return !unsure;
+/// Counts a head as compared or unverified, and says whether it is compared.
+bool comparable(Session& session, Doubt doubt) {
+  if (doubt == Doubt::none) session.tally().compared += session.spec().rotary_dim;
+  if (doubt == Doubt::range) session.tally().unverified += session.spec().rotary_dim;
+  return doubt == Doubt::none;
 }
 
 bool same_head(const Tensor& a, const Tensor& b, Index vector) {
@@ -33,11 +32,11 @@ std::string element_text(const Call& call, Shape shape, Index vector, Index chan
 }
 
 std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
-                                            Index first_channel, std::string_view tensor) {
+                                            Channels channels, std::string_view tensor) {
   const Shape shape = actual.shape();
-  for (Index vector = 0; vector < shape.vectors() && first_channel < shape.channels; ++vector) {
+  for (Index vector = 0; vector < shape.vectors() && channels.begin < channels.end; ++vector) {
     if (same_head(actual, expected, vector)) continue;
-    for (Index channel = first_channel; channel < shape.channels; ++channel) {
+    for (Index channel = channels.begin; channel < channels.end; ++channel) {
       if (same_bits(actual.at(vector, channel), expected.at(vector, channel))) continue;
       return fmt::format("{}{} = {}, expected {}", tensor, index_text(shape, vector, channel),
                          actual.at(vector, channel), expected.at(vector, channel));
@@ -56,15 +55,16 @@ void Worst::settle(Session& session, Shape shape, std::string_view quantity,
   const Index token = place_.vector / shape.heads;
   throw Violation{
       {FailureKind::value, std::string(claim),
-       fmt::format("row {}, token {}, head {}, plane {}: {} is {}", token / shape.tokens,
+       fmt::format("row {}, token {}, head {}, plane {}: {}{} is {}", token / shape.tokens,
                    token % shape.tokens, place_.vector % shape.heads, place_.plane, quantity,
+                   session.oracle().has_gain() ? ", with the gain divided out," : "",
                    comparison_text(actual_, "expected", expected_, allowed_, ratio)),
        ratio}};
 }
 
 void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
                   std::string_view claim) {
-  const Judgement judgement = judge(session.bounds(x.dtype()), x, y, call.positions, call.inverse);
+  const Judgement judgement = judge(session.bounds(x.dtype()), x, y, asked_of(call));
   session.tally().compared +=
       x.shape().vectors() * session.spec().rotary_dim - judgement.unverified;
   session.tally().unverified += judgement.unverified;
@@ -72,13 +72,14 @@ void expect_exact(Session& session, const Call& call, const Tensor& x, const Ten
   if (sized) note_ratio(session, judgement.worst_ratio);
   if (judgement.passed()) return;
   const JudgedElement& worst = judgement.worst;
-  throw Violation{
-      {sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
-       fmt::format(
-           "at position {}, {} = {}", call.positions[worst.vector / x.shape().heads],
-           element_text(call, x.shape(), worst.vector, worst.channel),
-           comparison_text(worst.actual, "exact", worst.exact, worst.bound, judgement.worst_ratio)),
-       sized ? judgement.worst_ratio : 0}};
+  const Index channel =
+      call.inverse ? worst.channel : output_channel(session.oracle().form(), worst.channel);
+  throw Violation{{sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
+                   fmt::format("at position {}, {} = {}", worst.position,
+                               element_text(call, x.shape(), worst.vector, channel),
+                               comparison_text(worst.actual, "exact", worst.exact, worst.bound,
+                                               judgement.worst_ratio)),
+                   sized ? judgement.worst_ratio : 0}};
 }
 
 void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
@@ -86,8 +87,10 @@ void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
   const Bounds& bounds = session.bounds(a.dtype());
   Worst worst;
   for (Index vector = 0; vector < a.shape().vectors(); ++vector) {
-    if (!comparable(session, a.travel(vector).unsure || b.travel(vector).unsure)) continue;
-    if (same_head(a.values(), b.values(), vector)) continue;
+    const Travel one = a.travel(vector);
+    const Travel other = b.travel(vector);
+    if (!comparable(session, std::max(one.doubt, other.doubt))) continue;
+    if (one.has_gain_of(other) && same_head(a.values(), b.values(), vector)) continue;
     const HeadBalls left(bounds, a, vector);
     const HeadBalls right(bounds, b, vector);
     in_wider_type(a.dtype(), [&]<class Real>(Real) {
@@ -106,20 +109,20 @@ void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
 
 void expect_same(Session& session, const Estimate& a, const Estimate& b, std::string_view claim) {
   expect_agreement(session, a, b, claim);
-  expect_bits(session, a.values(), b.values(), session.spec().rotary_dim, "y", claim);
-  if (a.shape().elements() == 0) return;
-  const std::optional<std::string> difference = first_difference(a.values(), b.values(), 0, "y");
+  expect_bits(session, a.values(), b.values(), session.spec().unrotated(), "y", claim);
+  if (a.shape().elements() == 0 || !a.is_related() || !b.is_related()) return;
+  const std::optional<std::string> difference =
+      first_difference(a.values(), b.values(), {0, session.spec().head_dim}, "y");
   ++(difference ? session.tally().bit_different : session.tally().bit_identical);
   if (difference && session.demands().bitwise) {
     throw Violation{{FailureKind::bits, fmt::format("{}, bit for bit", claim), *difference}};
   }
 }
 
-void expect_bits(Session& session, const Tensor& actual, const Tensor& expected,
-                 Index first_channel, std::string_view tensor, std::string_view claim) {
-  const Shape shape = actual.shape();
-  session.tally().compared += shape.vectors() * std::max<Index>(shape.channels - first_channel, 0);
-  if (auto difference = first_difference(actual, expected, first_channel, tensor)) {
+void expect_bits(Session& session, const Tensor& actual, const Tensor& expected, Channels channels,
+                 std::string_view tensor, std::string_view claim) {
+  session.tally().compared += actual.shape().vectors() * (channels.end - channels.begin);
+  if (auto difference = first_difference(actual, expected, channels, tensor)) {
     throw Violation{{FailureKind::bits, std::string(claim), *difference}};
   }
 }
@@ -130,7 +133,8 @@ void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view 
   for (Index vector = 0; vector < a.q.shape().vectors(); ++vector) {
     const std::array heads{HeadBalls(bounds, a.q, vector), HeadBalls(bounds, a.k, vector),
                            HeadBalls(bounds, b.q, vector), HeadBalls(bounds, b.k, vector)};
-    if (!comparable(session, std::ranges::any_of(heads, &HeadBalls::unsure))) continue;
+    if (!comparable(session, std::ranges::max_element(heads, {}, &HeadBalls::doubt)->doubt()))
+      continue;
     in_wider_type(a.q.dtype(), [&]<class Real>(Real) {
       for (int plane = 0; plane < session.spec().planes(); ++plane) {
         const auto left = inner_product(heads[0].plane<Real>(plane), heads[1].plane<Real>(plane));

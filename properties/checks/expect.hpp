@@ -21,9 +21,9 @@ void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
 /// Whether they are is counted, or required. Their unrotated channels must be equal.
 void expect_same(Session& session, const Estimate& a, const Estimate& b, std::string_view claim);
 
-/// Channels from `first_channel` on have the same bits. `tensor` names them in the message.
-void expect_bits(Session& session, const Tensor& actual, const Tensor& expected,
-                 Index first_channel, std::string_view tensor, std::string_view claim);
+/// These channels have the same bits. `tensor` names them in the message.
+void expect_bits(Session& session, const Tensor& actual, const Tensor& expected, Channels channels,
+                 std::string_view tensor, std::string_view claim);
 
 /// The inner products of q and k, plane by plane. An attention score is their sum over a head.
 struct Scores {

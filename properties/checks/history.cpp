@@ -10,15 +10,17 @@ void check(Session& session, const Case& c) {
   std::vector<Estimate> fresh;
   for (const Call& call : c.calls) {
     inputs.emplace_back(make_input(c.spec, call));
+    session.follow(call.length());
     fresh.push_back(rotate(session, call, inputs.back()));
     session.close();
   }
-  for (std::size_t i = 0; i < c.calls.size(); ++i) {
-    expect_same(session, rotate(session, c.calls[i], inputs[i]), fresh[i],
-                "a call after others gives what it gives on a new instance");
-  }
-  expect_same(session, rotate(session, c.calls.back(), inputs.back()), fresh.back(),
-              "a repeated call gives the same result");
+  const auto repeat = [&](std::size_t i, std::string_view claim) {
+    session.follow(c.calls[i].length());
+    expect_same(session, rotate(session, c.calls[i], inputs[i]), fresh[i], claim);
+  };
+  for (std::size_t i = 0; i < c.calls.size(); ++i)
+    repeat(i, "a call after others gives what it gives on a new instance");
+  repeat(c.calls.size() - 1, "a repeated call gives the same result");
 }
 
 }  // namespace

@@ -18,7 +18,19 @@ struct Company {
   const Estimate& x;
   const Estimate& y;
 
+  void expect_sequence_alone() const {
+    const Index chosen = focus_of(c, Axis::batch, std::ssize(call.lengths));
+    const std::vector<Index> starts = call.boundaries();
+    const std::vector<Index> tokens = index_range(starts[chosen], starts[chosen + 1]);
+    Call alone = select(call, Axis::tokens, tokens);
+    alone.lengths.clear();
+    expect_same(session, rotate(session, alone, x.take(Axis::tokens, tokens)),
+                y.take(Axis::tokens, tokens),
+                "a sequence alone gives what it gives packed with others");
+  }
+
   void expect_row_alone() const {
+    if (!call.lengths.empty()) return expect_sequence_alone();
     const std::array row{focus_of(c, Axis::batch, call.batch)};
     expect_same(session, rotate(session, select(call, Axis::batch, row), x.take(Axis::batch, row)),
                 y.take(Axis::batch, row), "a row alone gives what it gives in a batch");
@@ -65,21 +77,22 @@ struct Company {
 
     constexpr std::string_view kClaim = "a NaN or Inf stays in its head";
     for (Index other = 0; other < shape.vectors(); ++other) {
-      if (y.travel(other).unsure) continue;
+      if (y.travel(other).doubt != Doubt::none) continue;
       for (int channel = 0; channel < c.spec.head_dim; ++channel) {
         if (std::isfinite(result.at(other, channel))) continue;
         if (other != vector) {
           throw Violation{
               {FailureKind::nonfinite, std::string(kClaim),
-               fmt::format("with x{} = {}, y{} = {}", index_text(shape, vector, plane().first),
-                           nonfinite, index_text(shape, other, channel),
-                           result.at(other, channel))}};
+               fmt::format(
+                   "with x{} = {}, y{} = {}", index_text(shape, vector, plane().first), nonfinite,
+                   index_text(shape, other, output_channel(session.oracle().form(), channel)),
+                   result.at(other, channel))}};
         }
         session.tally().nonfinite_left_plane |=
             channel != plane().first && channel != plane().second;
       }
     }
-    expect_agreement(session, estimate_of(session, Estimate(tainted), result, call.positions), y,
+    expect_agreement(session, estimate_of(session, Estimate(tainted), result, asked_of(call)), y,
                      kClaim);
   }
 };

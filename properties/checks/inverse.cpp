@@ -1,4 +1,4 @@
-// The inverse flag applies the transpose, which is what a backward pass needs; R_(-p) R_p = I.
+// The inverse flag applies the transpose, which is what a backward pass needs; R_(-p) R_p = gain^2.
 #include "properties/checks/expect.hpp"
 #include "properties/checks/property.hpp"
 
@@ -44,7 +44,8 @@ void check(Session& session, const Case& c) {
 
 extern const Property kInverse{
     .name = "inverse",
-    .statement = "the inverse flag is the transpose of forward; R_(-p) R_p is the identity",
+    .statement =
+        "the inverse flag is the transpose of forward; R_(-p) R_p is the identity, up to the gain",
     .cases = 512,
     .aim = {.views = 20},
     .inapplicable = inapplicable,

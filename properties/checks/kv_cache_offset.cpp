@@ -45,6 +45,7 @@ void check(Session& session, const Case& c) {
 
   expect_same(session, cached, prefill, "chunks and decoded tokens equal the prefill");
   expect_scores_against_last(session, x, cached, call.positions);
+  if (!cached.is_related()) return;
   expect_exact(session, call, x.values(), cached.values(), "each row is decoded at its own offset");
 }
 

@@ -12,7 +12,7 @@ void check(Session& session, const Case& c) {
   const Estimate x(make_input(c.spec, call));
   for (const Guard guard : all_values<Guard>()) {
     call.storage.guard = guard;
-    estimate_of(session, x, session.run(call, x.values(), Audit::on).rotated(), call.positions);
+    estimate_of(session, x, session.run(call, x.values(), Audit::on).rotated(), asked_of(call));
     session.tally().compared += x.shape().elements();
   }
 }

@@ -1,4 +1,4 @@
-// |R_p x| = |x| in each plane, and <R_p q, R_p k> = <q, k>.
+// |R_p x| = |x| in each plane, and <R_p q, R_p k> = <q, k>, up to the gain.
 // A wrong angle keeps lengths, so their tolerance has no angle term and is as sharp at position
 // 2^31 as at 0.
 #include "properties/checks/expect.hpp"
@@ -13,7 +13,7 @@ void expect_lengths_kept(Session& session, const Estimate& x, const Estimate& y)
   for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
     const HeadBalls before(bounds, x, vector);
     const HeadBalls after(bounds, y, vector);
-    if (after.unsure()) continue;
+    if (after.doubt() != Doubt::none) continue;
     in_wider_type(x.dtype(), [&]<class Real>(Real) {
       for (int plane = 0; plane < session.spec().planes(); ++plane) {
         const auto rotated = after.plane<Real>(plane);
@@ -37,7 +37,8 @@ void check(Session& session, const Case& c) {
 
 extern const Property kOrthogonality{
     .name = "orthogonality",
-    .statement = "each plane's norm and the inner products at one position are kept",
+    .statement =
+        "each plane's norm and the inner products at one position are kept, up to the gain",
     .essential = true,
     .needs_angles = false,
     .cases = 768,

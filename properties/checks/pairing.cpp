@@ -19,7 +19,8 @@ void check(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   Spec other = c.spec;
   other.pairing = c.spec.pairing == Pairing::half ? Pairing::interleaved : Pairing::half;
-  const std::vector<Index> channels = permutation(*lower(c.spec), *lower(other));
+  const std::vector<Index> channels =
+      permutation(session.oracle().form(), *lower(other, call.length()));
 
   const Estimate x(make_input(c.spec, call));
   const Estimate y = rotate(session, call, x).take(Axis::channels, channels);

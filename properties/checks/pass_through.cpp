@@ -7,7 +7,8 @@ namespace {
 
 Objection inapplicable(const Declaration& declaration) {
   if (declaration.has_unrotated_channels() || declaration.takes_v()) return std::nullopt;
-  return "neither partial rotation nor V is declared";
+  return declaration.spec ? "every channel is rotated, and V is not declared"
+                          : "neither partial rotation nor V is declared";
 }
 
 void check(Session& session, const Case& c) {
@@ -16,9 +17,9 @@ void check(Session& session, const Case& c) {
   const Tensor x = make_input(c.spec, call);
   const Tensor v = session.values_for(call);
   const Output output = session.run(call, x, v);
-  expect_bits(session, output.rotated(), x, c.spec.rotary_dim, "y",
+  expect_bits(session, output.rotated(), x, c.spec.unrotated(), "y",
               "unrotated channels keep their bits");
-  expect_bits(session, output.v, v, 0, "v", "V keeps its bits");
+  expect_bits(session, output.v, v, {0, c.spec.head_dim}, "v", "V keeps its bits");
 }
 
 }  // namespace

@@ -37,6 +37,11 @@ InvalidRequest corrupt(const Case& c) {
     rotary_dim = c.invalid == Invalid::odd_rotary_dim ? odd : c.spec.head_dim / 2 * 2 + 2;
     request.description =
         fmt::format("rotary_dim {} with head_dim {}", rotary_dim, c.spec.head_dim);
+    // A plug-in finds the length of these from rotary_dim.
+    Schedule& schedule = request.spec.schedule;
+    for (auto* list : {&schedule.short_factor, &schedule.long_factor, &schedule.frequencies}) {
+      if (!list->empty()) list->resize(request.spec.planes(), 1);
+    }
   }
   return request;
 }

@@ -1,5 +1,5 @@
-// mean(|y| / |x|) - 1 is near 0 for 16-bit outputs. Truncation stays inside a per-element bound,
-// but it shortens every plane. docs/error-model.md derives the limit.
+// mean(|y| / (gain |x|)) - 1 is near 0 for 16-bit outputs. Truncation stays inside a per-element
+// bound, but it shortens every plane. docs/error-model.md derives the limit.
 #include <fmt/core.h>
 
 #include "properties/checks/expect.hpp"
@@ -23,6 +23,7 @@ Objection inapplicable(const Declaration& declaration) {
 struct Sample {
   double growth = 0;
   Index angles = 0;
+  double limit = 0;  ///< The sum of the limits, since a gain that decays has one for each position.
 };
 
 /// One plane for each distinct angle, because the heads at one angle share their table's error.
@@ -30,20 +31,25 @@ Sample sample_growth(const Bounds& bounds, const Call& call, const Tensor& x, co
   std::vector<bool> seen(std::size_t{1} << kAngleBits);
   Sample sample;
   for (Index token = 0; token < x.shape().all_tokens(); ++token) {
-    const Index position = call.positions[token];
-    if (!bounds.resolves(position)) continue;
-    const Index vector = token * x.shape().heads + token % x.shape().heads;
-    for (const Plane& plane : bounds.form().planes) {
+    const Index head = token % x.shape().heads;
+    const Index vector = token * x.shape().heads + head;
+    for (int i = 0; i < bounds.form().spec.planes(); ++i) {
+      const Plane& plane = bounds.form().planes[i];
+      const Index position = position_of(call.positions, x.shape().all_tokens(), plane, token);
       const auto length = [&](const Tensor& t) {
         return std::hypot(t.at(vector, plane.first), t.at(vector, plane.second));
       };
       const auto angle = static_cast<std::size_t>(phase_at(plane, position) >> (128 - kAngleBits));
-      // Short planes are left out, as underflow or flushing could bias them.
       if (std::fabs(static_cast<double>(position) * plane.frequency) <= 1 || seen[angle] ||
-          length(x) < 0.25)
+          !bounds.resolves(position))
         continue;
+      const auto gain = static_cast<double>(
+          bounds.form().gain_at(i, position, head < call.q_heads ? Side::query : Side::key));
+      // Short planes and small gains are left out, as underflow or flushing could bias them.
+      if (length(x) < 0.25 || gain < 0.25 || gain > 16 || !std::isfinite(length(y))) continue;
       seen[angle] = true;
-      sample.growth += length(y) / length(x) - 1;
+      sample.growth += length(y) / (gain * length(x)) - 1;
+      sample.limit += bounds.bias_limit(position);
       ++sample.angles;
     }
   }
@@ -56,12 +62,13 @@ void check(Session& session, const Case& c) {
       !call.storage.broadcast.empty())
     return;
   const double unit = unit_roundoff(call.dtype);
-  const double limit = session.bounds(call.dtype).bias_limit() / unit;
+
   const Estimate x(make_input(c.spec, call));
   const Estimate y = rotate(session, call, x);
   const Sample sample = sample_growth(session.bounds(call.dtype), call, x.values(), y.values());
   if (sample.angles < kFewestAngles) return;
 
+  const double limit = sample.limit / static_cast<double>(sample.angles) / unit;
   if (limit <= kWidestUsefulLimit) session.tally().compared += 2 * sample.angles;
   const double bias = sample.growth / static_cast<double>(sample.angles) / unit;
   const double ratio = std::fabs(bias) / limit;

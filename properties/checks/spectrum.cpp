@@ -1,5 +1,5 @@
-// A unit vector in each plane keeps length 1, and between positions p and p + d turns by
-// d * frequency. d climbs by factors of 8, so the first d that fails measures the frequency
+// A unit vector in each plane gets the length of its gain, and between positions p and p + d turns
+// by d * frequency. d climbs by factors of 8, so the first d that fails measures the frequency
 // without aliasing.
 #include <fmt/core.h>
 #include <numbers>
@@ -14,14 +14,16 @@ using Probe = PlaneBall<long double>;
 
 constexpr Index kLadderFactor = 8;
 
-void expect_unit_length(const Probe& probe, int plane) {
-  const long double gain = probe.length;
-  if (std::fabs(gain - 1) <= probe.noise) return;
-  const auto ratio = static_cast<double>(std::fabs(gain - 1) / probe.noise);
-  throw Violation{{FailureKind::value, "each plane has the spec's gain",
-                   fmt::format("plane {} has gain {}", plane,
-                               comparison_text(gain, "spec", 1, probe.noise, ratio)),
-                   ratio}};
+void expect_gain(const HeadBalls& head, int plane) {
+  const Probe probe = head.plane<long double>(plane);
+  const auto ratio = static_cast<double>(std::fabs(probe.length - 1) / probe.noise);
+  if (ratio <= 1) return;
+  const long double gain = head.gain(plane);
+  throw Violation{
+      {FailureKind::value, "each plane has the spec's gain",
+       fmt::format("plane {} has gain {}", plane,
+                   comparison_text(probe.length * gain, "spec", gain, probe.noise * gain, ratio)),
+       ratio}};
 }
 
 void expect_turn(Session& session, const Probe& from, const Probe& to, int plane, Index distance) {
@@ -49,19 +51,31 @@ void expect_turn(Session& session, const Probe& from, const Probe& to, int plane
        ratio}};
 }
 
-/// Compares the first and last head of one token of each estimate.
-void compare(Session& session, const Estimate& from, Index from_token, const Estimate& to,
-             Index to_token, Index distance) {
-  const Bounds& bounds = session.bounds(from.dtype());
-  const Index heads = from.shape().heads;
+/// One token of a call's result.
+struct Token {
+  const Call& call;
+  const Estimate& result;
+  Index index;
+
+  Index position(const Plane& plane) const {
+    return position_of(call.positions, call.batch * call.tokens, plane, index);
+  }
+};
+
+/// Compares the first and last head.
+void compare(Session& session, const Token& from, const Token& to) {
+  const Bounds& bounds = session.bounds(from.call.dtype);
+  const Index heads = from.result.shape().heads;
   for (const Index head : {Index{0}, heads - 1}) {
-    const HeadBalls start(bounds, from, from_token * heads + head);
-    const HeadBalls end(bounds, to, to_token * heads + head);
-    for (int plane = 0; plane < session.spec().planes(); ++plane) {
-      expect_unit_length(end.plane<long double>(plane), plane);
+    const HeadBalls start(bounds, from.result, from.index * heads + head);
+    const HeadBalls end(bounds, to.result, to.index * heads + head);
+    if (start.doubt() != Doubt::none || end.doubt() != Doubt::none) continue;
+    for (int i = 0; i < session.spec().planes(); ++i) {
+      expect_gain(end, i);
+      const Plane& plane = bounds.form().planes[i];
+      const Index distance = to.position(plane) - from.position(plane);
       if (distance != 0)
-        expect_turn(session, start.plane<long double>(plane), end.plane<long double>(plane), plane,
-                    distance);
+        expect_turn(session, start.plane<long double>(i), end.plane<long double>(i), i, distance);
     }
   }
 }
@@ -79,10 +93,10 @@ void check(Session& session, const Case& c) {
        distance *= kLadderFactor) {
     const Call moved = at_positions(call, shifted(call.positions, distance));
     if (!session.accepts(moved)) break;
-    compare(session, start, last, rotate(session, moved, probe), last, distance);
+    compare(session, {call, start, last}, {moved, rotate(session, moved, probe), last});
   }
   for (Index token = 0; token <= last; token = token * 2 + 1) {
-    compare(session, start, 0, start, token, call.positions[token] - call.positions[0]);
+    compare(session, {call, start, 0}, {call, start, token});
   }
 }
 

@@ -12,12 +12,12 @@ void check(Session& session, const Case& c) {
   const Estimate x(make_input(c.spec, call));
   const Tensor v = session.values_for(call);
   const Output plain = session.run(dense, x.values(), v);
-  const Estimate expected = estimate_of(session, x, plain.rotated(), call.positions);
+  const Estimate expected = estimate_of(session, x, plain.rotated(), asked_of(call));
   const Output viewed = session.run(call, x.values(), v);
 
   constexpr std::string_view kClaim = "views and in-place calls give what a dense call gives";
-  expect_same(session, estimate_of(session, x, viewed.rotated(), call.positions), expected, kClaim);
-  expect_bits(session, viewed.v, plain.v, 0, "v", kClaim);
+  expect_same(session, estimate_of(session, x, viewed.rotated(), asked_of(call)), expected, kClaim);
+  expect_bits(session, viewed.v, plain.v, {0, c.spec.head_dim}, "v", kClaim);
 }
 
 }  // namespace

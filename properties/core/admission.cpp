@@ -15,15 +15,22 @@ bool contains(const Range& range, const T& value) {
 
 Objection position_objection(const Declaration& d, const Spec& spec, const Call& call,
                              const std::vector<Index>& positions) {
+  if (positions.empty()) return std::nullopt;
+  const Index lowest = lowest_position(d, spec);
   const Index highest = highest_position(d, spec);
+  const Index tokens = call.batch * call.tokens;
+  const std::vector<Index> starts = call.boundaries();
+  auto sequence = starts.begin();
   for (Index i = 0; i < std::ssize(positions); ++i) {
+    if (i % tokens == 0) sequence = starts.begin();
+    while (sequence[1] <= i % tokens) ++sequence;
     const Index position = positions[i];
-    const Index token = i % call.tokens;
-    if (position < d.min_position || position > highest) {
-      return fmt::format("position {} is outside {} to {}", position, d.min_position, highest);
+    const Index token = i % tokens - *sequence;
+    if (position < lowest || position > highest) {
+      return fmt::format("position {} is outside {} to {}", position, lowest, highest);
     }
     if (d.cache && position != token) return "a cache counts positions from 0 by itself";
-    if (d.positions == Sharing::shared && position != positions[token]) {
+    if (d.positions == Sharing::shared && position != positions[i - *sequence]) {
       return "rows have different positions, and positions are declared shared";
     }
     if (d.position_form == PositionForm::offsets &&
@@ -32,6 +39,35 @@ Objection position_objection(const Declaration& d, const Spec& spec, const Call&
     }
   }
   return std::nullopt;
+}
+
+/// A target that is handed its frequencies need not know the schedule, nor one that is handed each
+/// token's cos and sin the axes.
+Objection arrangement_objection(const Declaration& d, const Spec& spec) {
+  const auto undeclared = [](std::string_view what, auto value) {
+    return fmt::format("{} {} is not declared", what, name(value));
+  };
+  const ScheduleKind family = spec.schedule.family();
+  const bool handed =
+      d.angles != AngleForm::spec && (family != ScheduleKind::xpos || delivers_cos_sin(d.angles));
+  if (!handed && std::ranges::count(d.schedules, family, family_of) == 0) {
+    return undeclared("schedule", family);
+  }
+  if (!contains(d.pairings, spec.pairing)) return undeclared("pairing", spec.pairing);
+  if (spec.rotary_dim != spec.head_dim) {
+    if (!d.partial) return "partial rotation is not declared";
+    if (!contains(d.windows, spec.window)) return undeclared("window", spec.window);
+  }
+  if (!contains(d.signs, spec.sign)) return undeclared("sign", spec.sign);
+  const bool merged = d.angles == AngleForm::cos_sin && d.position_form == PositionForm::ids;
+  return merged || contains(d.axes, spec.axes) ? Objection{} : undeclared("axes", spec.axes);
+}
+
+bool same_rotation(Spec a, const Spec& b) {
+  const bool counts = a.schedule.family() == ScheduleKind::dynamic ||
+                      a.schedule.kind == ScheduleKind::longrope_vllm;
+  if (!counts) a.max_position_embeddings = b.max_position_embeddings;
+  return a == b;
 }
 
 /// The least that a target must declare to be given this view.
@@ -57,10 +93,17 @@ Objection storage_objection(const Declaration& d, const Storage& storage) {
   return fmt::format("it needs strides {}, and {} is declared", name(needed), name(d.strides));
 }
 
-Objection operation_objection(const Declaration& d, const Call& call) {
+Objection operation_objection(const Declaration& d, const Spec& spec, const Call& call) {
   const std::array<bool, 4> offered{true, d.cache, d.truncates, d.shifts};
   if (!offered.at(static_cast<std::size_t>(call.operation))) {
     return fmt::format("the target has no {}", name(call.operation));
+  }
+  if (call.operation == Operation::shift && !can_shift(spec)) {
+    return fmt::format("a shift is no rotation under schedule {}", name(spec.schedule.kind));
+  }
+  if (!call.lengths.empty() &&
+      (d.layout != Layout::thd || d.cache || d.positions == Sharing::shared)) {
+    return "packed sequences need layout thd, with positions for each";
   }
   if (call.inverse && !d.inverse) return "the inverse is not declared";
   if (call.token_step > 1 && d.cache) return "a cache cannot be judged on sampled tokens";
@@ -79,24 +122,38 @@ std::vector<Invalid> recognisable_requests(const Declaration& d) {
   return requests;
 }
 
+Index lowest_position(const Declaration& declaration, const Spec& spec) {
+  return std::max(declaration.min_position, -position_reach(spec));
+}
+
 Index highest_position(const Declaration& declaration, const Spec& spec) {
-  if (!indexes_by_position(declaration.angles)) return declaration.max_position;
-  return std::min(declaration.max_position, kTableEntryLimit / spec.planes() - 1);
+  const Index highest = std::min(declaration.max_position, last_position(spec));
+  if (!indexes_by_position(declaration.angles)) return highest;
+  return std::min(highest, kTableEntryLimit / spec.planes() - 1);
+}
+
+bool can_shift(const Spec& spec) {
+  return spec.schedule.family() != ScheduleKind::xpos && !depends_on_length(spec.schedule.kind);
 }
 
 Objection objection(const Declaration& d, const Spec& spec) {
-  if (d.spec) return spec == *d.spec ? Objection{} : "the target is fixed to another spec";
-  if (!contains(d.pairings, spec.pairing)) {
-    return fmt::format("{} pairing is not declared", name(spec.pairing));
+  if (spec.schedule.family() == ScheduleKind::xpos && delivers_cos_sin(d.angles) && d.takes_k()) {
+    return "xpos gives q and k different gains, which one table cannot hold";
   }
-  if (spec.rotary_dim != spec.head_dim && !d.partial) return "partial rotation is not declared";
+  if (highest_position(d, spec) <= std::max<Index>(lowest_position(d, spec), 0) &&
+      d.max_position > 0) {
+    return "the declared positions lie outside the spec's context";
+  }
+  if (d.spec)
+    return same_rotation(spec, *d.spec) ? Objection{} : "the target is fixed to another spec";
+  if (auto found = arrangement_objection(d, spec)) return found;
   const bool declared = d.head_dims.empty() ? spec.head_dim % 2 == 0 && spec.head_dim <= 512
                                             : contains(d.head_dims, spec.head_dim);
   return declared ? Objection{} : fmt::format("head_dim {} is not declared", spec.head_dim);
 }
 
 Objection objection(const Declaration& d, const Spec& spec, const Call& call) {
-  if (auto found = operation_objection(d, call)) return found;
+  if (auto found = operation_objection(d, spec, call)) return found;
   if (!contains(d.dtypes, call.dtype)) return fmt::format("{} is not declared", name(call.dtype));
   if (!call.carries_data()) return std::nullopt;
   if (d.takes_k() != (call.k_heads > 0)) return "the case and the target differ in having a k";

@@ -26,8 +26,13 @@ Objection objection(const Declaration& declaration, const Case& c);
 /// The invalid requests that the target is told enough to recognise.
 std::vector<Invalid> recognisable_requests(const Declaration& declaration);
 
-/// The largest position that can be sent: the declared one, or the last row of the longest table.
+/// The positions that can be sent: declared, within the spec's context, and in the longest table.
+Index lowest_position(const Declaration& declaration, const Spec& spec);
 Index highest_position(const Declaration& declaration, const Spec& spec);
+
+/// Whether moving a stored key is one more rotation. It is not where a gain depends on the
+/// position, or the frequencies on the length.
+bool can_shift(const Spec& spec);
 
 /// Regroups the heads of a case that was made for a target with, or without, a separate k.
 Case regrouped_for(const Declaration& declaration, Case c);

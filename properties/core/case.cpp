@@ -12,21 +12,36 @@ bool Storage::has_views() const {
          std::ranges::any_of(inputs, strided) || std::ranges::any_of(outputs, strided);
 }
 
+std::vector<Index> Call::boundaries() const {
+  std::vector<Index> starts{0};
+  for (const Index length : lengths.empty() ? std::vector(batch, tokens) : lengths) {
+    starts.push_back(starts.back() + length);
+  }
+  return starts;
+}
+
 Call select(const Call& call, Axis axis, std::span<const Index> indices) {
   const bool rows = axis == Axis::batch;
   Call part = call;
   part.data.values.clear();
   (rows ? part.batch : part.tokens) = std::ssize(indices);
   for (const auto member : {&Call::positions, &Call::second_positions}) {
-    if ((call.*member).empty()) continue;
     (part.*member).clear();
-    for (Index row = 0; row < part.batch; ++row) {
-      for (Index token = 0; token < part.tokens; ++token) {
-        const Index source =
-            rows ? indices[row] * call.tokens + token : row * call.tokens + indices[token];
-        (part.*member).push_back((call.*member)[source]);
+    for (Index start = 0; start < std::ssize(call.*member); start += call.batch * call.tokens) {
+      for (Index row = 0; row < part.batch; ++row) {
+        for (Index token = 0; token < part.tokens; ++token) {
+          const Index source =
+              rows ? indices[row] * call.tokens + token : row * call.tokens + indices[token];
+          (part.*member).push_back((call.*member)[start + source]);
+        }
       }
     }
+  }
+  if (rows || call.lengths.empty()) return part;
+  const std::vector<Index> starts = call.boundaries();
+  std::ranges::fill(part.lengths, 0);
+  for (const Index token : indices) {
+    ++part.lengths[std::ranges::upper_bound(starts, token) - starts.begin() - 1];
   }
   return part;
 }

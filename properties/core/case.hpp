@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "reference/length.hpp"
 #include "reference/spec.hpp"
 #include "reference/tensor.hpp"
 
@@ -66,7 +67,9 @@ struct Call {
   Index tokens = 1;
   Index q_heads = 1;
   Index k_heads = 0;
-  std::vector<Index> positions;  ///< [batch, tokens]; a cache operation has none.
+  /// If not empty, the one row is these sequences, packed end to end. Some may have no tokens.
+  std::vector<Index> lengths;
+  std::vector<Index> positions;  ///< [axes, batch, tokens]; a cache operation has none.
   /// Like `positions`, for properties that relate two rotations; else empty.
   std::vector<Index> second_positions;
   Data data;
@@ -80,6 +83,10 @@ struct Call {
 
   bool carries_data() const { return operation <= Operation::append; }
   Index sent_tokens() const { return tokens == 0 ? 0 : (tokens - 1) * token_step + 1; }
+  /// As a schedule counts it; for an append, on an empty cache.
+  Index length() const { return operation == Operation::append ? tokens : length_of(positions); }
+  /// Where each sequence begins among all the tokens, and where the last one ends.
+  std::vector<Index> boundaries() const;
   /// Of q and k together, q's heads first.
   Shape shape(const Spec& spec) const { return {batch, tokens, q_heads + k_heads, spec.head_dim}; }
 
@@ -105,7 +112,8 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
-/// The call on some of its rows or tokens. Given values are not selected, but dropped.
+/// The call on some of its rows or tokens. Given values are not selected, but dropped. The tokens
+/// of a packed call must be in order.
 Call select(const Call& call, Axis axis, std::span<const Index> indices);
 
 /// The call's second positions; without any, its only ones.

@@ -15,10 +15,14 @@ void require(bool condition, const std::string& problem) {
 void validate_specs(const Declaration& d) {
   require(!d.pairings.empty(), "no pairing is declared; declare half, interleaved or both");
   require(!d.dtypes.empty(), "no dtype is declared");
-  require(!d.schedules.empty(), "no schedule is declared");
-  for (const std::string& schedule : d.schedules) {
-    if (schedule != "default") throw_unknown("schedule", schedule, name_list("default"));
-  }
+  require(!d.schedules.empty() && !d.windows.empty() && !d.signs.empty() && !d.axes.empty(),
+          "schedules, window, sign and axes each need a value, or must be left out");
+  require(d.partial || d.spec || std::ranges::count(d.windows, Window::tail) == 0,
+          "a rotated tail needs partial rotation");
+  const bool several_axes =
+      d.spec ? d.spec->axes != Axes::single : d.axes != std::vector{Axes::single};
+  require(!several_axes || (!d.cache && d.position_form == PositionForm::ids),
+          "several axes need a position for each token, which offsets and caches lack");
   for (const int head_dim : d.head_dims) {
     validate(Spec{.head_dim = head_dim, .rotary_dim = d.partial ? 2 : head_dim});
   }

@@ -41,7 +41,10 @@ struct Declaration {
   std::vector<Pairing> pairings;
   std::vector<DType> dtypes{DType::f32};
   Precision precision;
-  std::vector<std::string> schedules{"default"};
+  std::vector<ScheduleKind> schedules{ScheduleKind::plain};
+  std::vector<Window> windows{Window::front};
+  std::vector<Sign> signs{Sign::forward};
+  std::vector<Axes> axes{Axes::single};
   std::vector<int> head_dims;  ///< Empty: every even size to 512.
   std::optional<Spec> spec;
   Index min_position = 0;

@@ -61,11 +61,16 @@ double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint6
 }
 
 /// Sets the planes of one head for the patterns that know about planes.
-void set_planes(const NormalForm& form, const Call& call, Index position, std::uint64_t head_bits,
-                Tensor& x, Index vector) {
+void set_planes(const NormalForm& form, const Call& call, std::uint64_t head_bits, Tensor& x,
+                Index vector) {
+  const Index token = vector / x.shape().heads;
   for (const Plane& plane : form.planes) {
     Pair<double> pair{1, 0};
     if (call.data.pattern == Pattern::cancelling) {
+      const Index position =
+          call.positions.empty()
+              ? token % call.tokens
+              : position_of(call.positions, x.shape().all_tokens(), plane, token);
       // These rotate onto an axis, so one output is the difference of two near-equal products.
       const auto turn = fast_turn<double>(phase_at(plane, call.inverse ? -position : position));
       const double length = x.at(vector, plane.first);
@@ -84,8 +89,9 @@ void repeat_along(const std::vector<Axis>& axes, Tensor& x) {
 
 /// Values depend on the index and not on the shape, so they survive the shrinking of a shape.
 Tensor generate(const Spec& spec, const Call& call, Index heads) {
-  const auto form = lower(spec);
   const Pattern pattern = call.data.pattern;
+  const bool by_plane = pattern == Pattern::unit || pattern == Pattern::cancelling;
+  const auto form = by_plane ? lower(spec, call.length()) : nullptr;
   Tensor x(call.dtype, {call.batch, call.tokens, heads, spec.head_dim});
   for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
     const Index token = vector / heads;
@@ -94,10 +100,7 @@ Tensor generate(const Spec& spec, const Call& call, Index heads) {
     for (int channel = 0; channel < spec.head_dim; ++channel) {
       x.set(vector, channel, element(pattern, call.dtype, head_bits, mix(head_bits, channel)));
     }
-    if (pattern == Pattern::unit || pattern == Pattern::cancelling) {
-      const Index position = call.positions.empty() ? token % call.tokens : call.positions[token];
-      set_planes(*form, call, position, head_bits, x, vector);
-    }
+    if (by_plane) set_planes(*form, call, head_bits, x, vector);
   }
   return x;
 }

@@ -12,6 +12,7 @@
 
 #include "reference/names.hpp"
 #include "reference/precision.hpp"
+#include "reference/schedule.hpp"
 
 namespace ropecheck {
 
@@ -54,6 +55,12 @@ Json to_json_value(const T& value) {
     return name(value);
   } else if constexpr (std::is_same_v<T, Precision>) {
     return to_string(value);
+  } else if constexpr (std::is_same_v<T, Schedule>) {
+    Json object{{"name", name(value.kind)}};
+    visit_given(value, [&](std::string_view key, const auto& item) {
+      object[std::string(key)] = to_json_value(item);
+    });
+    return object;
   } else if constexpr (std::is_floating_point_v<T>) {
     if (std::isfinite(value)) return value;
     return std::isnan(value) ? "nan" : (value > 0 ? "inf" : "-inf");
@@ -122,6 +129,22 @@ void read_record(const Json& json, T& value, const JsonPath& path) {
   std::apply([&](const auto&... field) { (read(field), ...); }, list);
 }
 
+inline void read_schedule(const Json& json, Schedule& schedule, const JsonPath& path) {
+  path.require(json.is_object() && json.contains("name") && json["name"].is_string(),
+               "an object with a name");
+  schedule = {parse_name<ScheduleKind>(json["name"].get<std::string>(), "schedule")};
+  for (const auto& item : json.items()) {
+    if (item.key() == "name") continue;
+    if (!takes(schedule.kind, item.key())) {
+      throw_unknown("parameter of " + std::string(name(schedule.kind)), item.key(),
+                    parameters_of(schedule.kind));
+    }
+    visit_parameters([&](std::string_view key, auto member) {
+      if (key == item.key()) read_json(item.value(), schedule.*member, {&path, key});
+    });
+  }
+}
+
 template <class T>
 void read_sequence(const Json& json, T& value, const JsonPath& path) {
   path.require(json.is_array(), "an array");
@@ -168,6 +191,8 @@ void read_json(const Json& json, T& value, const JsonPath& path) {
   } else if constexpr (Nullable<T>) {
     value.reset();
     if (!json.is_null()) read_json(json, value.emplace(), path);
+  } else if constexpr (std::is_same_v<T, Schedule>) {
+    read_schedule(json, value, path);
   } else if constexpr (Record<T>) {
     read_record(json, value, path);
   } else if constexpr (KeyedByName<T>) {

@@ -58,7 +58,8 @@ Objection storage_malformation(const Spec& spec, const Call& call) {
 }
 
 Objection contents_malformation(const Spec& spec, const Call& call) {
-  const Index positions = call.operation == Operation::rotate ? call.batch * call.tokens : 0;
+  const Index positions =
+      call.operation == Operation::rotate ? spec.axis_count() * call.batch * call.tokens : 0;
   if (call.operation != Operation::rotate && !call.positions.empty())
     return "a cache operation takes no positions";
   if (std::ssize(call.positions) != positions) {
@@ -82,6 +83,13 @@ Objection call_malformation(const Spec& spec, const Call& call) {
     }
   }
   if (call.k_heads > 0 && call.q_heads % call.k_heads != 0) return "k_heads must divide q_heads";
+  if (!call.lengths.empty()) {
+    const auto fits = [&](Index length) { return within(length, 0, call.tokens); };
+    if (call.batch != 1 || call.token_step != 1 || !std::ranges::all_of(call.lengths, fits) ||
+        call.boundaries().back() != call.tokens) {
+      return "packed lengths must add up to the tokens of a single, unsampled row";
+    }
+  }
   if (auto found = storage_malformation(spec, call)) return found;
   return contents_malformation(spec, call);
 }

@@ -6,6 +6,7 @@
 #include "properties/core/declaration.hpp"
 #include "properties/core/finding.hpp"
 #include "properties/core/tally.hpp"
+#include "reference/config/model.hpp"
 
 namespace ropecheck {
 
@@ -25,17 +26,21 @@ struct PropertyResult {
   std::string reason;  ///< Why it is unverified or skipped.
   Tally tally;
   std::vector<Finding> findings;
+  std::string layer_type;  ///< Empty unless the model has several.
+
+  std::string title() const { return layer_type.empty() ? name : name + " [" + layer_type + "]"; }
 };
 
 /// Something that the run did not exercise.
 struct Gap {
-  Feature feature = Feature::f64;
+  std::string feature;
   std::string reason;
 };
 
 struct Result {
   std::string target;
   Declaration declaration;
+  std::optional<Model> model;
   Precision precision;  ///< As judged.
   std::uint64_t seed = 0;
   Level level = Level::standard;

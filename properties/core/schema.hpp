@@ -4,13 +4,36 @@
 #include "properties/core/declaration.hpp"
 #include "properties/core/finding.hpp"
 #include "properties/core/json.hpp"
+#include "reference/config/model.hpp"
 
 namespace ropecheck {
 
 constexpr auto fields(const Spec*) {
   using T = Spec;
-  return std::tuple{always("head_dim", &T::head_dim), always("rotary_dim", &T::rotary_dim),
-                    always("base", &T::base), always("pairing", &T::pairing)};
+  return std::tuple{always("head_dim", &T::head_dim),
+                    always("rotary_dim", &T::rotary_dim),
+                    always("base", &T::base),
+                    always("pairing", &T::pairing),
+                    if_set("window", &T::window),
+                    if_set("sign", &T::sign),
+                    if_set("axes", &T::axes),
+                    if_set("sections", &T::sections),
+                    if_set("max_position_embeddings", &T::max_position_embeddings),
+                    if_set("schedule", &T::schedule)};
+}
+
+constexpr auto fields(const Overrides*) {
+  using T = Overrides;
+  return std::tuple{if_set("head_dim", &T::head_dim),
+                    if_set("rotary_dim", &T::rotary_dim),
+                    if_set("base", &T::base),
+                    if_set("pairing", &T::pairing),
+                    if_set("window", &T::window),
+                    if_set("sign", &T::sign),
+                    if_set("axes", &T::axes),
+                    if_set("schedule", &T::schedule),
+                    if_set("max_position_embeddings", &T::max_position_embeddings),
+                    if_set("layer_type", &T::layer_type)};
 }
 
 constexpr auto fields(const Data*) {
@@ -42,7 +65,8 @@ constexpr auto fields(const Call*) {
       if_set("positions", &T::positions), if_set("second_positions", &T::second_positions),
       if_set("data", &T::data),           if_set("storage", &T::storage),
       if_set("inverse", &T::inverse),     if_set("token_step", &T::token_step),
-      if_set("keep", &T::keep),           if_set("count", &T::count)};
+      if_set("lengths", &T::lengths),     if_set("keep", &T::keep),
+      if_set("count", &T::count)};
 }
 
 constexpr auto fields(const Case*) {
@@ -75,6 +99,9 @@ constexpr auto fields(const Declaration*) {
                     if_set("dtypes", &T::dtypes),
                     if_set("precision", &T::precision),
                     if_set("schedules", &T::schedules),
+                    if_set("window", &T::windows),
+                    if_set("sign", &T::signs),
+                    if_set("axes", &T::axes),
                     if_set("head_dims", &T::head_dims),
                     if_set("spec", &T::spec),
                     if_set("min_position", &T::min_position),

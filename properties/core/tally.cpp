@@ -15,9 +15,10 @@ Index Tally::declined_cases() const {
 }
 
 Tally& Tally::operator+=(const Tally& other) {
-  for (const auto count : {&Tally::cases, &Tally::judged, &Tally::calls, &Tally::compared,
-                           &Tally::unverified, &Tally::resolved_tokens, &Tally::unresolved_tokens,
-                           &Tally::bit_identical, &Tally::bit_different}) {
+  for (const auto count :
+       {&Tally::cases, &Tally::judged, &Tally::calls, &Tally::compared, &Tally::unverified,
+        &Tally::unrelated_calls, &Tally::resolved_tokens, &Tally::unresolved_tokens,
+        &Tally::bit_identical, &Tally::bit_different}) {
     this->*count += other.*count;
   }
   for (const auto& [reason, count] : other.declined) declined[reason] += count;
@@ -29,6 +30,7 @@ Tally& Tally::operator+=(const Tally& other) {
   if (other.nearest_unresolved) note_unresolved(*other.nearest_unresolved);
   nonfinite_left_plane |= other.nonfinite_left_plane;
   features |= other.features;
+  schedules |= other.schedules;
   return *this;
 }
 

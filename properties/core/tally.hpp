@@ -6,11 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "reference/spec.hpp"
 #include "reference/tensor.hpp"
 
 namespace ropecheck {
 
-/// What a call can exercise. The first six are in the order of DType and Pairing.
+/// What a call can exercise. The dtypes, pairings and axes are each in the order of their enum.
 enum class Feature {
   f64,
   f32,
@@ -18,7 +19,17 @@ enum class Feature {
   bf16,
   half,
   interleaved,
+  interleaved_to_half,
+  half_per_axis,
+  single_axis,
+  chunked_axes,
+  interleaved_axes,
+  axial,
+  axial_alternating,
   partial,
+  tail,
+  reversed,
+  packed,
   negative_positions,
   row_positions,
   unequal_heads,
@@ -32,10 +43,20 @@ enum class Feature {
 };
 constexpr auto names(Feature) {
   return name_list("f64", "f32", "f16", "bf16", "half pairing", "interleaved pairing",
-                   "partial rotation", "negative positions", "per-row positions",
-                   "unequal q and k heads", "strided views", "in-place calls", "inverse",
-                   "empty tensors", "tokens x heads past 10000", "tokens past 65535",
-                   "elements past 2^31");
+                   "interleaved_to_half pairing", "half_per_axis pairing", "a single axis",
+                   "chunked axes", "interleaved axes", "axial axes", "axial_alternating axes",
+                   "partial rotation", "a rotated tail", "reversed sign", "packed sequences",
+                   "negative positions", "per-row positions", "unequal q and k heads",
+                   "strided views", "in-place calls", "inverse", "empty tensors",
+                   "tokens x heads past 10000", "tokens past 65535", "elements past 2^31");
+}
+
+constexpr Feature feature_of(DType dtype) { return static_cast<Feature>(dtype); }
+constexpr Feature feature_of(Pairing pairing) {
+  return static_cast<Feature>(static_cast<int>(Feature::half) + static_cast<int>(pairing));
+}
+constexpr Feature feature_of(Axes axes) {
+  return static_cast<Feature>(static_cast<int>(Feature::single_axis) + static_cast<int>(axes));
 }
 
 struct Tally {
@@ -45,6 +66,9 @@ struct Tally {
   Index calls = 0;
   Index compared = 0;    ///< Elements.
   Index unverified = 0;  ///< Elements that met a NaN or Inf, or may have overflowed.
+  /// Calls whose length selects another rotation than the rest of their case, so that no relation
+  /// holds between them. Each was judged against its own exact value.
+  Index unrelated_calls = 0;
   double worst_ratio = 0;
 
   /// Tokens at positions that the bound can, and cannot, tell from their neighbours.
@@ -63,6 +87,7 @@ struct Tally {
   Index bit_different = 0;
   bool nonfinite_left_plane = false;
   std::bitset<names(Feature{}).size()> features;
+  std::bitset<names(ScheduleKind{}).size()> schedules;
 
   void note(Feature feature, bool present = true) {
     if (present) features.set(static_cast<std::size_t>(feature));

@@ -67,6 +67,7 @@ struct Frame {
   /// The bytes of each slot that are in use, canaries included: from, and up to.
   std::map<Role, std::array<Index, 2>> regions;
   Index seq_len = 0;
+  double gain = 1;
   bool inverse = false;
   Index keep = 0;
   Index count = 0;

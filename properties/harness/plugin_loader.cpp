@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+
+#include "properties/harness/c_enums.hpp"
+#include "properties/harness/c_spec.hpp"
 
 namespace ropecheck {
 namespace {
@@ -15,45 +18,22 @@ namespace {
 constexpr std::size_t kSmallestPlugin = offsetof(ropecheck_plugin, precision);
 constexpr std::size_t kLargestPlugin = 4096;
 
-template <Named Enum>
-Enum choice(std::int32_t value, std::string_view field) {
-  if (value < 0 || value >= std::ssize(names(Enum{}))) {
-    throw InputError(fmt::format("{} is {}, which is not one of its constants", field, value));
-  }
-  return static_cast<Enum>(value);
-}
-
-template <Named Enum>
-std::vector<Enum> members(std::uint32_t set, std::string_view field) {
-  if (set >> names(Enum{}).size() != 0) {
-    throw InputError(fmt::format("{} is {}, which is not a set of its constants", field, set));
-  }
-  std::vector<Enum> result;
-  for (const Enum value : all_values<Enum>()) {
-    if ((set >> static_cast<unsigned>(value) & 1U) != 0) result.push_back(value);
-  }
-  return result;
-}
-
-template <Named Enum>
-Enum sole_member(std::uint32_t set, std::string_view field) {
-  if (!std::has_single_bit(set)) throw InputError(fmt::format("{} must be one constant", field));
-  return members<Enum>(set, field).front();
-}
-
 void read_specs(const ropecheck_plugin& plugin, Declaration& d) {
   d.pairings = members<Pairing>(plugin.pairings, "pairings");
   if (plugin.schedules != nullptr) {
-    boost::split(d.schedules, plugin.schedules, [](char c) { return c == ','; });
-    for (std::string& schedule : d.schedules) boost::trim(schedule);
+    std::vector<std::string> schedules;
+    boost::split(schedules, plugin.schedules, [](char c) { return c == ','; });
+    d.schedules.clear();
+    for (const std::string& text : schedules)
+      d.schedules.push_back(parse_name<ScheduleKind>(boost::trim_copy(text), "schedule"));
   }
+  if (plugin.windows != 0) d.windows = members<Window>(plugin.windows, "windows");
+  if (plugin.signs != 0) d.signs = members<Sign>(plugin.signs, "signs");
+  if (plugin.axes != 0) d.axes = members<Axes>(plugin.axes, "axes");
   for (const auto* size = plugin.head_dims; size != nullptr && *size != 0; ++size) {
     d.head_dims.push_back(*size);
   }
-  if (const ropecheck_spec* spec = plugin.spec) {
-    d.spec = Spec{spec->head_dim, spec->rotary_dim, spec->base,
-                  sole_member<Pairing>(spec->pairing, "the spec's pairing")};
-  }
+  if (plugin.spec != nullptr) d.spec = spec_of(*plugin.spec);
   d.partial = plugin.partial != 0;
 }
 
@@ -83,7 +63,7 @@ ropecheck_plugin at_current_size(const ropecheck_plugin* plugin) {
   const std::size_t known = std::min(size, sizeof current);
   std::memcpy(&current, plugin, known);
   const auto* bytes = reinterpret_cast<const char*>(plugin);
-  if (current.reserved != 0 || std::any_of(bytes + known, bytes + size, std::identity{})) {
+  if (std::any_of(bytes + known, bytes + size, std::identity{})) {
     throw InputError("it declares something that only a later release of ropecheck knows");
   }
   return current;

@@ -77,11 +77,10 @@ PluginTarget::PluginTarget(const ropecheck_plugin* plugin, std::unique_ptr<Arena
       arena_(std::move(arena)) {}
 
 Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
-  spec_ = {sizeof spec_, spec.head_dim, spec.rotary_dim, 1U << static_cast<unsigned>(spec.pairing),
-           spec.base};
+  const ropecheck_spec* told = spec_.emplace(spec).get();
   void* state = nullptr;
   Reply reply = answer_of([&](ropecheck_message* message) {
-    return plugin_.create == nullptr ? ROPECHECK_OK : plugin_.create(&spec_, &state, message);
+    return plugin_.create == nullptr ? ROPECHECK_OK : plugin_.create(told, &state, message);
   });
   if (reply.answer == Answer::ok) instance_ = state;
   return reply;
@@ -90,8 +89,8 @@ Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
 Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   arena_->map(frame.slot_bytes);
   ropecheck_call call{.struct_size = sizeof call,
-                      .spec = &spec_,
-                      .gain = 1,
+                      .spec = spec_.value().get(),
+                      .gain = frame.gain,
                       .output_scale = 1,
                       .seq_len = frame.seq_len,
                       .inverse = frame.inverse ? 1 : 0,

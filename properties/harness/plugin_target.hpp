@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "impl/ropecheck.h"
+#include "properties/harness/c_spec.hpp"
 #include "properties/harness/target.hpp"
 
 namespace ropecheck {
@@ -25,7 +26,7 @@ class PluginTarget final : public Target {
   ropecheck_plugin plugin_;
   Declaration declaration_;
   std::unique_ptr<Arena> arena_;
-  ropecheck_spec spec_{};
+  std::optional<CSpec> spec_;
   std::optional<void*> instance_;
 };
 

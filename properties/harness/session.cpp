@@ -57,17 +57,29 @@ void throw_if(const std::optional<Failure>& failure) {
 bool rows_differ(const Call& call) {
   const std::vector<Index>& positions = call.positions;
   return !positions.empty() &&
-         !std::equal(positions.begin() + call.tokens, positions.end(), positions.begin());
+         !std::equal(positions.begin() + call.tokens, positions.begin() + call.batch * call.tokens,
+                     positions.begin());
 }
 
 }  // namespace
 
-Session::Session(Target& target, const Conditions& conditions, const Spec& spec)
-    : target_(target), conditions_(conditions), oracle_(spec, conditions.authority) {}
+Session::Session(Target& target, const Conditions& conditions, const Spec& spec, Index length)
+    : target_(target),
+      conditions_(conditions),
+      spec_(spec),
+      length_(settled_length(spec, length)) {}
 
-const Bounds& Session::bounds(DType dtype) {
+Session::Rotation& Session::rotation(Index length) {
+  const auto found = rotations_.find(length);
+  if (found != rotations_.end()) return found->second;
+  return rotations_.emplace(length, Rotation{Oracle(spec_, length, conditions_.authority)})
+      .first->second;
+}
+
+const Bounds& Session::bounds(DType dtype, Index length) {
   const Precision precision = demands().precision.value_or(declaration().precision);
-  return bounds_.try_emplace(dtype, oracle_, precision, dtype, declaration().delivery(dtype))
+  auto& [oracle, bounds] = rotation(length);
+  return bounds.try_emplace(dtype, oracle, precision, dtype, declaration().delivery(dtype))
       .first->second;
 }
 
@@ -83,31 +95,40 @@ Output Session::run(const Call& call, const Tensor& x, Audit audit) {
 
 Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit audit) {
   if (declaration().cache) close();
-  return send({call, spec(), x, v}, audit);
+  return send(call, x, v, 0, audit);
 }
 
 Output Session::run_on_cache(const Call& call, const Tensor& x, Index stored) {
-  return send({call, spec(), x, values_for(call), stored}, Audit::off);
+  return send(call, x, values_for(call), stored, Audit::off);
 }
 
-Output Session::send(const Order& order, Audit audit) {
-  if (auto found = objection(declaration(), spec(), order.call)) {
+Output Session::send(const Call& call, const Tensor& x, const Tensor& v, Index stored,
+                     Audit audit) {
+  if (auto found = objection(declaration(), spec(), call)) {
     throw std::logic_error("a call outside the target's declaration was about to be made: " +
                            *found);
   }
   if (!open_) expect_ok(target_.create(spec(), conditions_.timeout), nullptr);
   open_ = true;
 
-  Staging staging(target_.arena(), declaration(), oracle_, order);
+  instance_length_ = length_after(spec_, instance_length_, stored + call.length());
+  const Oracle& oracle = rotation(instance_length_).oracle;
+  // A transpose reads the channels that the rotation writes.
+  const bool reorders = call.inverse && output_pairing(spec_.pairing) != spec_.pairing;
+  const Tensor reordered = reorders ? to_output_order(oracle.form(), x) : Tensor();
+  const Order order{call, spec_, reorders ? reordered : x, v, stored};
+  Staging staging(target_.arena(), declaration(), oracle, order);
   GuardedBuffers& buffers = staging.buffers();
   if (audit == Audit::on) buffers.snapshot();
   expect_ok(target_.call(staging.frame(), patience(staging.frame())), &buffers);
   count(order, staging);
 
-  Output output;
+  Output output{.length = instance_length_};
   for (const auto& [role, tensor] : staging.outputs()) {
-    (role == Role::q_out ? output.q : (role == Role::k_out ? output.k : output.v)) =
-        buffers.read(tensor);
+    Tensor& result = role == Role::q_out ? output.q : (role == Role::k_out ? output.k : output.v);
+    result = buffers.read(tensor);
+    if (role != Role::v_out && !call.inverse)
+      result = from_output_order(oracle.form(), std::move(result));
     if (audit == Audit::on) throw_if(buffers.find_unwritten(role, tensor));
   }
   if (audit == Audit::on) throw_if(buffers.audit(staging.outputs()));
@@ -119,7 +140,7 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
   close();
   const Tensor v = values_for(call);
   const Order order{call, told, x, v, 0, table_rows};
-  Staging staging(target_.arena(), declaration(), oracle_, order);
+  Staging staging(target_.arena(), declaration(), oracle(), order);
   staging.buffers().snapshot();
   Reply reply = target_.create(told, conditions_.timeout);
   if (reply.answer == Answer::ok) reply = target_.call(staging.frame(), patience(staging.frame()));
@@ -133,13 +154,14 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
 
 void Session::close() {
   calls_to_instance_ = 0;
+  instance_length_ = 0;
   if (std::exchange(open_, false)) expect_ok(target_.destroy(conditions_.timeout), nullptr);
 }
 
 void Session::reopen(const Spec& spec) {
   close();
-  oracle_ = Oracle(spec, conditions_.authority);
-  bounds_.clear();
+  spec_ = spec;
+  rotations_.clear();
 }
 
 Seconds Session::patience(const Frame& frame) const {
@@ -164,8 +186,8 @@ void Session::count(const Order& order, const Staging& staging) {
   tally_.note(Feature::empty, tokens == 0);
   if (tokens == 0) return;
 
-  const Bounds& bound = bounds(call.dtype);
-  for (Index i = 0; i < call.batch * call.tokens; ++i) {
+  const Bounds& bound = bounds(call.dtype, instance_length_);
+  for (Index i = 0; i < spec_.axis_count() * call.batch * call.tokens; ++i) {
     const Index position = declaration().cache ? order.stored + i % call.tokens : call.positions[i];
     tally_.note(Feature::negative_positions, position < 0);
     if (bound.resolves(position)) {
@@ -176,9 +198,14 @@ void Session::count(const Order& order, const Staging& staging) {
       tally_.note_unresolved(std::abs(position));
     }
   }
-  tally_.note(static_cast<Feature>(call.dtype));
-  tally_.note(spec().pairing == Pairing::half ? Feature::half : Feature::interleaved);
-  tally_.note(Feature::partial, spec().rotary_dim < spec().head_dim);
+  tally_.schedules.set(static_cast<std::size_t>(spec_.schedule.kind));
+  tally_.note(feature_of(call.dtype));
+  tally_.note(feature_of(spec_.pairing));
+  tally_.note(feature_of(spec_.axes));
+  tally_.note(Feature::partial, spec_.rotary_dim < spec_.head_dim);
+  tally_.note(Feature::tail, spec_.rotated().begin > 0);
+  tally_.note(Feature::reversed, spec_.sign == Sign::reversed);
+  tally_.note(Feature::packed, call.lengths.size() > 1);
   tally_.note(Feature::row_positions, rows_differ(call));
   tally_.note(Feature::unequal_heads, call.k_heads > 0 && call.k_heads != call.q_heads);
   tally_.note(Feature::views, call.storage.has_views());

@@ -27,11 +27,14 @@ struct Conditions {
   Seconds timeout{10};
 };
 
-/// After an append, `k` and `v` are all that the cache holds.
+/// After an append, `k` and `v` are all that the cache holds. Planes are in their input channels,
+/// whatever the pairing.
 struct Output {
   Tensor q;
   Tensor k;
   Tensor v;
+  /// The settled length that applied to the call.
+  Index length = 0;
 
   /// q and k together, as they were sent.
   Tensor rotated() const { return k.shape().heads == 0 ? q : concatenate(q, k, Axis::heads); }
@@ -41,13 +44,17 @@ enum class Audit { off, on };
 
 class Session {
  public:
-  Session(Target& target, const Conditions& conditions, const Spec& spec);
+  Session(Target& target, const Conditions& conditions, const Spec& spec, Index length = 0);
 
   const Declaration& declaration() const { return target_.declaration(); }
   const Demands& demands() const { return conditions_.demands; }
-  const Spec& spec() const { return oracle_.form().spec; }
-  const Oracle& oracle() const { return oracle_; }
-  const Bounds& bounds(DType dtype);
+  const Spec& spec() const { return spec_; }
+  /// The rotation that is followed: where it depends on the length, that of calls of `length()`.
+  Index length() const { return length_; }
+  void follow(Index length) { length_ = settled_length(spec_, length); }
+  const Oracle& oracle() { return rotation(length_).oracle; }
+  const Bounds& bounds(DType dtype) { return bounds(dtype, length_); }
+  const Bounds& bounds(DType dtype, Index length);
   Tally& tally() { return tally_; }
 
   /// Whether the target has declared that it takes this call.
@@ -72,15 +79,23 @@ class Session {
   void reopen(const Spec& spec);
 
  private:
-  Output send(const Order& order, Audit audit);
+  struct Rotation {
+    Oracle oracle;
+    std::map<DType, Bounds> bounds;
+  };
+
+  Rotation& rotation(Index length);
+  Output send(const Call& call, const Tensor& x, const Tensor& v, Index stored, Audit audit);
   Seconds patience(const Frame& frame) const;
   void expect_ok(const Reply& reply, const GuardedBuffers* buffers) const;
   void count(const Order& order, const Staging& staging);
 
   Target& target_;
   Conditions conditions_;
-  Oracle oracle_;
-  std::map<DType, Bounds> bounds_;
+  Spec spec_;
+  Index length_;
+  std::map<Index, Rotation> rotations_;  ///< By settled length.
+  Index instance_length_ = 0;            ///< That of its last call.
   bool open_ = false;
   Index calls_to_instance_ = 0;
   Tally tally_;

@@ -22,7 +22,7 @@ std::vector<Axis> repeating_axes(const Tensor& x, const Call& call, Layout layou
 Index sequence_length(const Order& order, bool cache) {
   const Call& call = order.call;
   if (cache) return order.stored + (call.carries_data() ? call.tokens : 0);
-  return call.positions.empty() ? 0 : std::max<Index>(std::ranges::max(call.positions) + 1, 0);
+  return length_of(call.positions);
 }
 
 }  // namespace
@@ -33,6 +33,7 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
   const bool appends = declaration.cache && call_.carries_data();
   frame_ = {.operation = appends ? Operation::append : call_.operation,
             .seq_len = sequence_length(order, declaration.cache),
+            .gain = static_cast<double>(oracle.form().gain),
             .inverse = call_.inverse,
             .keep = call_.keep,
             .count = call_.count};

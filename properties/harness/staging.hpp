@@ -41,9 +41,12 @@ class Staging {
                      std::span<const Index> values);
   void stage_frequencies();
   void stage_tables();
-  /// Where each named row goes, and the position that it is for.
-  std::vector<std::pair<Index, Index>> named_rows(Index rows) const;
-  Tensor table_row(Role role, Index position) const;
+  struct NamedRow {
+    Index row;
+    std::array<Index, kAxisLimit> positions;  ///< For each axis.
+  };
+  std::vector<NamedRow> named_rows(Index rows) const;
+  Tensor table_row(Role role, const NamedRow& named) const;
 
   const Declaration& declaration_;
   const Oracle& oracle_;

@@ -1,4 +1,6 @@
 // Positions, frequencies and tables.
+#include <algorithm>
+
 #include "properties/harness/staging.hpp"
 
 namespace ropecheck {
@@ -6,6 +8,9 @@ namespace {
 
 constexpr std::array kFlat{Axis::tokens};
 constexpr std::array kByToken{Axis::batch, Axis::tokens};
+// In the positions of a spec with several axes, those take the place of the heads.
+constexpr std::array kFlatByAxis{Axis::heads, Axis::tokens};
+constexpr std::array kByAxisAndToken{Axis::heads, Axis::batch, Axis::tokens};
 constexpr std::array kRows{Axis::tokens, Axis::channels};
 constexpr std::array kRowsByToken{Axis::batch, Axis::tokens, Axis::channels};
 
@@ -15,6 +20,11 @@ Shape flat(Index size) { return {1, size, 1, 1}; }
 Index rounded_up_for_compilers(Index rows) {
   if (rows <= 8192) return rows <= 512 ? 512 : 8192;
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(rows)));
+}
+
+/// A reversed sign is the kernel's to apply, so what it is handed turns forward.
+double unsigned_for(const Spec& spec, double value) {
+  return spec.sign == Sign::reversed ? -value : value;
 }
 
 Index table_width(TableLayout layout, const Spec& spec) {
@@ -39,26 +49,37 @@ void Staging::stage_indices(Role role, Shape shape, const Arrangement& arrangeme
 void Staging::stage_positions() {
   const Index tokens = call_.sent_tokens();
   const bool packed = declaration_.layout == Layout::thd;
+  const std::vector<Index> starts = call_.boundaries();
+  const Index sequences = std::ssize(starts) - 1;
   std::vector<Index> values;
   if (packed) {
-    for (Index row = 0; row <= call_.batch; ++row) values.push_back(row * tokens);
-    stage_indices(Role::cu_seqlens, flat(call_.batch + 1), {kFlat}, values);
+    for (Index i = 0; i <= sequences; ++i)
+      values.push_back(call_.lengths.empty() ? i * tokens : starts[i]);
+    stage_indices(Role::cu_seqlens, flat(sequences + 1), {kFlat}, values);
     values.clear();
   }
   if (declaration_.cache) return;
   if (declaration_.position_form == PositionForm::offsets) {
-    for (Index row = 0; row < call_.batch; ++row) {
-      values.push_back(tokens == 0 ? declaration_.max_position
-                                   : call_.positions[row * call_.tokens]);
+    // An empty sequence must not lengthen the call.
+    const Index unused = call_.positions.empty()
+                             ? std::max<Index>(declaration_.min_position,
+                                               std::min<Index>(declaration_.max_position, 0))
+                             : std::ranges::min(call_.positions);
+    for (Index i = 0; i < sequences; ++i) {
+      values.push_back(starts[i] == starts[i + 1] ? unused : call_.positions[starts[i]]);
     }
-    return stage_indices(Role::offsets, flat(call_.batch), {kFlat}, values);
+    return stage_indices(Role::offsets, flat(sequences), {kFlat}, values);
   }
   // Tokens between samples repeat the position of the sample before them.
+  const Index count = order_.spec.axis_count();
   for (Index i = 0; i < call_.batch * tokens; ++i) {
-    values.push_back(call_.positions[i / tokens * call_.tokens + i % tokens / call_.token_step]);
+    const Index sample = i / tokens * call_.tokens + i % tokens / call_.token_step;
+    for (Index axis = 0; axis < count; ++axis)
+      values.push_back(call_.positions[axis * starts.back() + sample]);
   }
-  const auto axes = packed ? std::span<const Axis>(kFlat) : kByToken;
-  stage_indices(Role::positions, {call_.batch, tokens, 1, 1}, {axes, call_.storage.positions},
+  auto axes = packed ? std::span<const Axis>(kFlat) : kByToken;
+  if (count > 1) axes = packed ? std::span<const Axis>(kFlatByAxis) : kByAxisAndToken;
+  stage_indices(Role::positions, {call_.batch, tokens, count, 1}, {axes, call_.storage.positions},
                 values);
 }
 
@@ -67,53 +88,60 @@ void Staging::stage_frequencies() {
   for (const auto& [role, part] : {std::pair{Role::frequencies, &Plane::frequency},
                                    std::pair{Role::frequencies_low, &Plane::frequency_low}}) {
     Tensor values(DType::f64, flat(order_.spec.planes()));
-    for (int i = 0; i < order_.spec.planes(); ++i)
-      values.set(i, 0, planes[i % planes.size()].*part);
+    for (int i = 0; i < order_.spec.planes(); ++i) {
+      values.set(i, 0, unsigned_for(order_.spec, planes[i % planes.size()].*part));
+    }
     const Strided tensor = buffers_->place(role, arrange(Element::f64, values.shape(), {kFlat}));
     buffers_->write(tensor, values);
     frame_.tensors[role] = buffer_of(tensor, kFlat);
   }
 }
 
-std::vector<std::pair<Index, Index>> Staging::named_rows(Index rows) const {
-  std::vector<std::pair<Index, Index>> named;
+std::vector<Staging::NamedRow> Staging::named_rows(Index rows) const {
+  std::vector<NamedRow> named;
+  const auto name_position = [&](Index position) {
+    if (position >= 0 && position < rows)
+      named.emplace_back(NamedRow{position}).positions.fill(position);
+  };
   if (declaration_.cache) {
     // A shift may look up its own distance, which can be the length of the cache.
-    const Index end = std::max(frame_.seq_len, call_.count + 1);
-    for (Index row = 0; row < std::min(end, rows); ++row) named.emplace_back(row, row);
-    return named;
-  }
-  for (Index i = 0; i < std::ssize(call_.positions); ++i) {
-    const Index position = call_.positions[i];
-    if (!indexes_by_position(declaration_.angles)) {
-      named.emplace_back(
-          i / call_.tokens * call_.sent_tokens() + i % call_.tokens * call_.token_step, position);
-    } else if (position >= 0 && position < rows) {
-      named.emplace_back(position, position);
+    for (Index row = 0; row < std::max(frame_.seq_len, call_.count + 1); ++row) name_position(row);
+  } else if (indexes_by_position(declaration_.angles)) {
+    std::ranges::for_each(call_.positions, name_position);
+  } else {
+    const Index tokens = call_.batch * call_.tokens;
+    for (Index i = 0; i < tokens; ++i) {
+      named.push_back(
+          {i / call_.tokens * call_.sent_tokens() + i % call_.tokens * call_.token_step});
+      for (int axis = 0; axis < order_.spec.axis_count(); ++axis) {
+        named.back().positions.at(axis) = call_.positions[axis * tokens + i];
+      }
     }
   }
   return named;
 }
 
-Tensor Staging::table_row(Role role, Index position) const {
+Tensor Staging::table_row(Role role, const NamedRow& named) const {
   const Delivery delivery = declaration_.delivery(call_.dtype);
   const Spec& spec = order_.spec;
   const int planes = spec.planes();
-  const bool doubled = declaration_.table_layout == TableLayout::doubled;
   Tensor row(delivery.dtype, {1, 1, 1, table_width(declaration_.table_layout, spec)});
   for (int i = 0; i < planes; ++i) {
     const int plane = i % oracle_.form().spec.planes();
+    const Index position = named.positions.at(oracle_.form().planes[plane].axis);
     double value = 0;
     if (role == Role::angles) {
-      value = oracle_.delivered_angle(plane, position, delivery.dtype);
+      value = unsigned_for(spec, oracle_.delivered_angle(plane, position, delivery.dtype));
     } else {
-      const auto turn = oracle_.delivered_turn<double>(plane, position, delivery);
-      value = role == Role::sin ? turn.sin : turn.cos;
-      if (role == Role::table) row.set(0, planes + i, turn.sin);
+      const auto turn = oracle_.delivered_turn<double>(plane, position, Side::query, delivery);
+      value = role == Role::sin ? unsigned_for(spec, turn.sin) : turn.cos;
+      if (role == Role::table) row.set(0, planes + i, unsigned_for(spec, turn.sin));
     }
-    const bool adjacent = doubled && spec.pairing == Pairing::interleaved;
-    row.set(0, adjacent ? 2 * i : i, value);
-    if (doubled) row.set(0, adjacent ? 2 * i + 1 : planes + i, value);
+    const Pair<int> columns = declaration_.table_layout == TableLayout::doubled
+                                  ? channels_of(output_pairing(spec.pairing), planes, i)
+                                  : Pair<int>{i, i};
+    row.set(0, columns.first, value);
+    row.set(0, columns.second, value);
   }
   return row;
 }
@@ -136,9 +164,9 @@ void Staging::stage_tables() {
     const Strided table =
         buffers_->place(role, arrange(element, shape, {axes}), 0, declaration_.alignment);
     const Index row_bytes = width * size_of(element);
-    for (const auto& [row, position] : named_rows(shape.tokens)) {
-      std::memcpy(buffers_->pointer(table.start) + row * row_bytes,
-                  table_row(role, position).data(), row_bytes);
+    for (const NamedRow& named : named_rows(shape.tokens)) {
+      std::memcpy(buffers_->pointer(table.start) + named.row * row_bytes,
+                  table_row(role, named).data(), row_bytes);
     }
     frame_.tensors[role] = buffer_of(table, axes);
     if (role != Role::table) continue;

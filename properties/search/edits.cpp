@@ -14,23 +14,6 @@ namespace {
 constexpr Index kMostGivenValues = 2048;
 constexpr Index kMostSingledOut = 16;
 constexpr std::uint64_t kSeedsTried = 32;
-constexpr double kUsualBase = 10000;
-
-/// Numbers from `goal`, which is 0 or 1, up to but without `value`, nearest the goal first. They
-/// halve the way there, and take in the powers of two and their neighbours, where faults begin.
-std::vector<Index> toward(Index goal, Index value) {
-  const Index size = std::abs(value);
-  std::set<Index> steps;
-  for (Index gap = size - goal; gap > 0; gap /= 2) steps.insert(size - gap);
-  for (Index power = 2; power <= size; power *= 2) {
-    for (const Index step : {power - 1, power, power + 1}) {
-      if (step < size) steps.insert(step);
-    }
-  }
-  std::vector<Index> result(steps.begin(), steps.end());
-  if (value < 0) std::ranges::transform(result, result.begin(), std::negate{});
-  return result;
-}
 
 /// Stretches of 0 to `size` to keep: either end at each length, then all but one.
 std::vector<std::vector<Index>> subsets(Index size) {
@@ -45,15 +28,6 @@ std::vector<std::vector<Index>> subsets(Index size) {
     kept.erase(kept.begin() + dropped);
   }
   return result;
-}
-
-/// Slices the given values, if there are any, of a call whose shape is about to change.
-std::vector<double> values_after(const Spec& spec, const Call& call, Axis axis,
-                                 std::span<const Index> kept) {
-  if (call.data.pattern != Pattern::given) return {};
-  Call sliced;
-  give_values(sliced, take(make_input(spec, call), axis, kept));
-  return sliced.data.values;
 }
 
 void keep_slices(const Spec& spec, Call& call, Axis axis, std::span<const Index> kept) {
@@ -71,19 +45,6 @@ void keep_heads(const Spec& spec, Call& call, std::vector<Index> q_heads, Index 
   call.k_heads = k_heads;
 }
 
-/// Keeps the last `planes` planes and the first `unrotated` other channels.
-void keep_channels(Case& c, Index planes, Index unrotated) {
-  const Index all = c.spec.planes();
-  const bool half = c.spec.pairing == Pairing::half;
-  std::vector<Index> kept = half ? index_range(all - planes, all) : std::vector<Index>{};
-  for (const Index channel : index_range(2 * all - (half ? 1 : 2) * planes, 2 * all + unrotated)) {
-    kept.push_back(channel);
-  }
-  for (Call& call : c.calls) call.data.values = values_after(c.spec, call, Axis::channels, kept);
-  c.spec.rotary_dim = static_cast<int>(2 * planes);
-  c.spec.head_dim = static_cast<int>(kept.size());
-}
-
 class EditList {
  public:
   explicit EditList(const Case& c) : c_(c) {
@@ -95,7 +56,7 @@ class EditList {
       simplify_storage();
       for (const auto member : {&Call::positions, &Call::second_positions}) lower_positions(member);
     }
-    cut_spec();
+    std::ranges::move(spec_simplifications(c.spec), std::back_inserter(edits));
     for (call_ = 0; call_ < c.calls.size(); ++call_) {
       if (c.calls.size() == 1) collapse_with_other_data();
       simplify_data();
@@ -148,6 +109,10 @@ class EditList {
           edit_call([step](const Spec&, Call& call) { call.token_step = step; });
         }
       }
+      if (!call().lengths.empty()) {
+        edit_call([](const Spec&, Call& call) { call.lengths.clear(); });
+        edit_call([](const Spec&, Call& call) { std::erase(call.lengths, 0); });
+      }
       for (const auto& kept : subsets(call().tokens)) {
         edit_call(
             [kept](const Spec& spec, Call& call) { keep_slices(spec, call, Axis::tokens, kept); });
@@ -180,25 +145,6 @@ class EditList {
         call.data.seed = seed;
       });
     }
-  }
-
-  void cut_spec() {
-    const Index planes = c_.spec.planes();
-    const Index unrotated = c_.spec.head_dim - c_.spec.rotary_dim;
-    for (const Index count : toward(1, planes)) {
-      edits.emplace_back([=](Case& c) { keep_channels(c, count, unrotated); });
-    }
-    // For a target that takes only certain head sizes.
-    for (const Index count : toward(1, c_.spec.head_dim / 2)) {
-      const Index kept = std::min(count, planes);
-      if (2 * (count - kept) > unrotated) continue;
-      edits.emplace_back([=](Case& c) { keep_channels(c, kept, 2 * (count - kept)); });
-    }
-    for (const Index pairs : toward(0, (unrotated + 1) / 2)) {
-      edits.emplace_back([=](Case& c) { keep_channels(c, planes, 2 * pairs); });
-    }
-    edits.emplace_back([](Case& c) { c.spec.base = kUsualBase; });
-    edits.emplace_back([](Case& c) { c.spec.pairing = Pairing::half; });
   }
 
   void simplify_storage() {
@@ -250,13 +196,17 @@ class EditList {
         edit_positions(begin, end, [=](Index p) { return p - nearest + goal; });
     };
     const Index count = std::ssize(positions);
-    if (count == 0) return;
+    if (positions.empty()) return;
     edit_positions(0, count, [](Index p) { return std::abs(p); });
     move_toward_zero(0, count);
     edit_positions(0, count, [](Index p) { return p / 2; });
-    for (Index row = 0; row < call().batch && call().batch > 1 && call().batch <= kMostSingledOut;
-         ++row) {
-      move_toward_zero(row * call().tokens, (row + 1) * call().tokens);
+    const std::vector<Index> starts = call().boundaries();
+    const Index rows = count / starts.back() * (std::ssize(starts) - 1);
+    for (Index axis = 0; axis < count && rows > 1 && rows <= kMostSingledOut;
+         axis += starts.back()) {
+      for (auto start = starts.begin(); start + 1 != starts.end(); ++start) {
+        if (start[0] < start[1]) move_toward_zero(axis + start[0], axis + start[1]);
+      }
     }
     for (Index i = 0; i < count && call().tokens > 1 && count <= kMostSingledOut; ++i)
       move_toward_zero(i, i + 1);
@@ -308,6 +258,28 @@ class EditList {
 };
 
 }  // namespace
+
+std::vector<Index> toward(Index goal, Index value) {
+  const Index size = std::abs(value);
+  std::set<Index> steps;
+  for (Index gap = size - goal; gap > 0; gap /= 2) steps.insert(size - gap);
+  for (Index power = 2; power <= size; power *= 2) {
+    for (const Index step : {power - 1, power, power + 1}) {
+      if (step < size) steps.insert(step);
+    }
+  }
+  std::vector<Index> result(steps.begin(), steps.end());
+  if (value < 0) std::ranges::transform(result, result.begin(), std::negate{});
+  return result;
+}
+
+std::vector<double> values_after(const Spec& spec, const Call& call, Axis axis,
+                                 std::span<const Index> kept) {
+  if (call.data.pattern != Pattern::given) return {};
+  Call sliced;
+  give_values(sliced, take(make_input(spec, call), axis, kept));
+  return sliced.data.values;
+}
 
 std::vector<Edit> simplifications(const Case& c) { return EditList(c).edits; }
 

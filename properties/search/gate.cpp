@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "properties/core/model_source.hpp"
 #include "properties/search/investigation.hpp"
 #include "properties/search/plan.hpp"
 #include "properties/search/verdict.hpp"
@@ -23,7 +24,8 @@ struct BlockResult {
 };
 
 struct PropertyRun {
-  const Property* property;
+  const Property* property = nullptr;
+  Declaration declaration;  ///< Under a model, fixed to the spec of one type of layer.
   std::vector<Block> blocks;
   std::vector<std::optional<BlockResult>> results;
   std::size_t started = 0;
@@ -45,18 +47,14 @@ class Gate {
  public:
   Gate(const Declaration& declaration, const GateOptions& options,
        const std::function<void(const Progress&)>& on_progress)
-      : declaration_(declaration), options_(options), on_progress_(on_progress) {
-    for (const Property* property : all_properties()) {
-      PropertyRun& run =
-          runs_.emplace_back(PropertyRun{property, {}, {}, 0, 0, {std::string(property->name)}});
-      if (const Objection reason = reason_to_skip(*property)) {
-        run.result.reason = *reason;
-        continue;
-      }
-      run.blocks = blocks_of(*property, options.level);
-      run.results.resize(run.blocks.size());
-      progress_.total += run.blocks.back().end;
+      : options_(options), on_progress_(on_progress) {
+    if (!options.model) {
+      add_runs(declaration, "");
+      return;
     }
+    const std::vector<Layer>& layers = options.model->layers;
+    for (const Layer& layer : layers)
+      add_runs(narrowed(declaration, layer), layers.size() > 1 ? layer.type : "");
   }
 
   /// Takes blocks until there are none. Whoever finishes a property's last block concludes it.
@@ -68,7 +66,7 @@ class Gate {
         const Block block = run.blocks[index];
         if (index < run.counted_blocks()) {
           lock.unlock();
-          BlockResult result = run_block(target, block);
+          BlockResult result = run_block(target, run.declaration, block);
           lock.lock();
           run.results[index] = std::move(result);
         }
@@ -91,22 +89,40 @@ class Gate {
   std::atomic<bool> abandoned = false;
 
  private:
-  Objection reason_to_skip(const Property& property) const {
-    if (!options_.only.empty() && std::ranges::count(options_.only, &property) == 0) {
-      return "left out by --only";
+  void add_runs(const Declaration& declaration, const std::string& layer_type) {
+    for (const Property* property : all_properties()) {
+      PropertyRun& run = runs_.emplace_back();
+      run.property = property;
+      run.declaration = declaration;
+      run.result.name = property->name;
+      run.result.layer_type = layer_type;
+      if (const Objection reason = reason_to_skip(run)) {
+        run.result.reason = *reason;
+        continue;
+      }
+      run.blocks = blocks_of(*property, options_.level);
+      run.results.resize(run.blocks.size());
+      progress_.total += run.blocks.back().end;
     }
-    return property.inapplicable != nullptr ? property.inapplicable(declaration_) : std::nullopt;
   }
 
-  BlockResult run_block(Target& target, const Block& block) const {
+  Objection reason_to_skip(const PropertyRun& run) const {
+    if (!options_.only.empty() && std::ranges::count(options_.only, run.property) == 0) {
+      return "left out by --only";
+    }
+    const auto inapplicable = run.property->inapplicable;
+    return inapplicable != nullptr ? inapplicable(run.declaration) : std::nullopt;
+  }
+
+  BlockResult run_block(Target& target, const Declaration& declaration, const Block& block) const {
     const Property& property = *block.property;
     target.refresh();
     BlockResult result;
     std::vector<Case> cases;
     for (Index index = block.begin; index < block.end && result.budget_spent < kFailureBudget;
          ++index) {
-      const Scale scale = scale_of(declaration_, property, index);
-      cases.push_back(generate_case(declaration_, property, options_.seed, index, scale));
+      const Scale scale = scale_of(declaration, property, index);
+      cases.push_back(generate_case(declaration, property, options_.seed, index, scale));
       const Outcome outcome = run_case(target, options_.conditions, property, cases.back());
       result.tally += outcome.tally;
       if (!outcome.failure) continue;
@@ -127,8 +143,8 @@ class Gate {
       for (const Sighting& sighting : block.sightings) {
         if (!kinds.insert(sighting.failure.kind).second) continue;
         announce_shrinking(*run.property);
-        run.result.findings.push_back(investigate(target, options_.conditions, *run.property,
-                                                  sighting, options_.shrink_budget));
+        run.result.findings.push_back(investigate(target, run.declaration, options_.conditions,
+                                                  *run.property, sighting, options_.shrink_budget));
       }
     }
   }
@@ -138,7 +154,6 @@ class Gate {
     on_progress_({property.name, progress_.done, progress_.total, true});
   }
 
-  const Declaration& declaration_;
   const GateOptions& options_;
   const std::function<void(const Progress&)>& on_progress_;
   std::mutex mutex_;
@@ -168,6 +183,7 @@ Result run_gate(Target& first, const TargetFactory& open_another, const GateOpti
   for (std::future<void>& other : others) other.get();
 
   Result result{.declaration = declaration,
+                .model = options.model,
                 .precision = options.conditions.demands.precision.value_or(declaration.precision),
                 .seed = options.seed,
                 .level = options.level,

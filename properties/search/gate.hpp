@@ -14,6 +14,7 @@ struct GateOptions {
   int jobs = 1;
   Conditions conditions;
   std::vector<const Property*> only;  ///< Empty: all.
+  std::optional<Model> model;         ///< Its specs, in place of generated ones.
   Seconds shrink_budget{10};          ///< For each case of a finding.
 };
 

@@ -57,10 +57,12 @@ class CaseDrawer {
     c_.calls = {call};
     c_.shift = draw_shift(call, range_);
     c_.chunk = geometry_.chunk;
-    c_.focus = {of_any_size(call.batch), of_any_size(call.tokens),
-                of_any_size(call.q_heads + call.k_heads), of_any_size(c_.spec.planes())};
+    c_.focus = {of_any_size(std::max(call.batch, std::ssize(call.lengths))),
+                of_any_size(call.tokens), of_any_size(call.q_heads + call.k_heads),
+                of_any_size(c_.spec.planes())};
 
-    const bool shifts = aim_.cache_shifts && declaration_.shifts && percent(70);
+    const bool shifts =
+        aim_.cache_shifts && declaration_.shifts && can_shift(c_.spec) && percent(70);
     if (declaration_.cache && (aim_.cache_script || shifts)) draw_cache_script(shifts);
     if (aim_.several_calls) scale_ == Scale::generation ? draw_generation() : draw_further_calls();
     if (aim_.invalid) c_.invalid = element_of(recognisable_requests(declaration_));
@@ -89,10 +91,10 @@ class CaseDrawer {
 
   void draw_contents(Call& call) const {
     const PositionRange range = aim_.gaussian_sample ? sharp_range(call) : range_;
-    call.positions =
-        draw_positions(declaration_, call, range, aim_.consecutive || aim_.gaussian_sample);
+    call.positions = draw_positions(declaration_, c_.spec, call, range,
+                                    aim_.consecutive || aim_.gaussian_sample);
     if (aim_.two_positions)
-      call.second_positions = draw_positions(declaration_, call, range, false);
+      call.second_positions = draw_positions(declaration_, c_.spec, call, range, false);
     call.data = draw_data();
     call.storage = storage(call.token_step == 1 && percent(aim_.views));
     if (aim_.views > 0 && !declaration_.compiles) draw_in_place(declaration_, call.storage);
@@ -103,7 +105,7 @@ class CaseDrawer {
   PositionRange sharp_range(const Call& call) const {
     const Index highest = highest_position(declaration_, c_.spec);
     const Index lowest =
-        std::max(declaration_.min_position, std::min<Index>(0, highest - call.tokens));
+        std::max(lowest_position(declaration_, c_.spec), std::min<Index>(0, highest - call.tokens));
     return {lowest, std::min(highest, lowest + call.tokens + 4096)};
   }
 
@@ -131,7 +133,7 @@ class CaseDrawer {
           break;
         case 2:
           range_ = draw_position_range(declaration_, c_.spec, call);
-          call.positions = draw_positions(declaration_, call, range_, false);
+          call.positions = draw_positions(declaration_, c_.spec, call, range_, false);
           break;
         case 3:
           call.inverse = declaration_.inverse && !call.inverse;
@@ -147,10 +149,23 @@ class CaseDrawer {
     }
   }
 
+  /// So that the appends after it cross one.
+  void end_near_a_threshold(Call& append) const {
+    const std::vector<Index> lengths = thresholds(c_.spec);
+    if (!depends_on_length(c_.spec.schedule.kind) || lengths.empty() || declaration_.compiles)
+      return;
+    Call longer = append;
+    longer.tokens = std::max<Index>(element_of(lengths) - between(0, 2), 1);
+    const bool fits = longer.tokens <= highest_position(declaration_, c_.spec) &&
+                      longer.shape(c_.spec).elements() <= Index{1} << 20;
+    if (fits && percent(longer.tokens > 64 ? 10 : 60)) append = longer;
+  }
+
   /// A prefill, then decode steps and chunks, some after a truncation or a shift.
   void draw_cache_script(bool shifts) {
     Call append = at_positions(c_.calls.front(), {});
     append.operation = Operation::append;
+    end_near_a_threshold(append);
     c_.calls = {append};
     Index length = append.tokens;
     Index room = highest_position(declaration_, c_.spec) + 1 - length;

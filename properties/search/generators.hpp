@@ -5,9 +5,16 @@
 
 namespace ropecheck {
 
+/// Throws InputError if the declaration allows none.
 Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale);
 
-/// Sets the batch, tokens, heads and token_step.
+/// Sets head_dim and rotary_dim.
+void draw_head(const Declaration& declaration, const Aim& aim, Scale scale, Spec& spec);
+
+/// Sets the schedule and what it needs of the context, for a spec that has its sizes.
+void draw_schedule(const Declaration& declaration, Spec& spec);
+
+/// Sets the batch, tokens, heads, token_step and lengths.
 void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
                 Call& call);
 
@@ -26,12 +33,13 @@ std::optional<ModelShape> draw_model_shape(const Declaration& declaration, int h
 struct PositionRange {
   Index lowest;
   Index highest;
+  bool reached = false;  ///< Some token must be at `highest`, which sets the length of the call.
 };
 
 PositionRange draw_position_range(const Declaration& declaration, const Spec& spec,
                                   const Call& call);
-std::vector<Index> draw_positions(const Declaration& declaration, const Call& call,
-                                  PositionRange range, bool consecutive);
+std::vector<Index> draw_positions(const Declaration& declaration, const Spec& spec,
+                                  const Call& call, PositionRange range, bool consecutive);
 /// A shift that keeps all of the call's positions in the range.
 Index draw_shift(const Call& call, PositionRange range);
 

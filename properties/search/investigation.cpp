@@ -15,9 +15,10 @@ constexpr std::size_t kMostEarlierCasesShrunk = 3;
 
 class Investigation {
  public:
-  Investigation(Target& target, const Conditions& conditions, const Property& property,
-                const Failure& failure, Seconds shrink_budget)
+  Investigation(Target& target, const Declaration& declaration, const Conditions& conditions,
+                const Property& property, const Failure& failure, Seconds shrink_budget)
       : target_(target),
+        declaration_(declaration),
         conditions_(conditions),
         hurried_(conditions),
         property_(property),
@@ -92,7 +93,7 @@ class Investigation {
   }
 
   Index shrink_in_place(Case& c, const std::function<bool(const Case&)>& still_fails) {
-    Shrunk shrunk = shrink(target_.declaration(), c, still_fails, shrink_budget_);
+    Shrunk shrunk = shrink(declaration_, c, still_fails, shrink_budget_);
     c = std::move(shrunk.smallest);
     return shrunk.steps;
   }
@@ -113,6 +114,7 @@ class Investigation {
   }
 
   Target& target_;
+  const Declaration& declaration_;
   Conditions conditions_;
   Conditions hurried_;
   const Property& property_;
@@ -122,13 +124,14 @@ class Investigation {
 
 }  // namespace
 
-Finding investigate(Target& target, const Conditions& conditions, const Property& property,
-                    const Sighting& sighting, Seconds shrink_budget) {
+Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
+                    const Property& property, const Sighting& sighting, Seconds shrink_budget) {
   const std::span<const Case> history(sighting.cases.data(), sighting.cases.size() - 1);
   Finding found{
       {std::string(property.name), conditions.demands, {}, sighting.cases.back(), sighting.failure},
       sighting.case_index};
-  Investigation investigation(target, conditions, property, sighting.failure, shrink_budget);
+  Investigation investigation(target, declaration, conditions, property, sighting.failure,
+                              shrink_budget);
   if (!investigation.reproduce(found.reproducer, history)) {
     found.reproducer.earlier.assign(history.begin(), history.end());
     return found;

@@ -12,9 +12,9 @@ struct Sighting {
   Failure failure;
 };
 
-/// Reproduces the failure in a fresh worker, finds which earlier cases it needs, shrinks it, and
-/// confirms the result against multiprecision.
-Finding investigate(Target& target, const Conditions& conditions, const Property& property,
-                    const Sighting& sighting, Seconds shrink_budget);
+/// Reproduces the failure in a fresh worker, finds which earlier cases it needs, shrinks it within
+/// `declaration`, and confirms the result against multiprecision.
+Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
+                    const Property& property, const Sighting& sighting, Seconds shrink_budget);
 
 }  // namespace ropecheck

@@ -18,9 +18,10 @@ constexpr std::array<ModelShape, 24> kModelShapes{{
 std::optional<ModelShape> draw_model_shape(const Declaration& declaration, int head_dim) {
   std::vector<ModelShape> shapes;
   for (const ModelShape& shape : kModelShapes) {
-    const Spec spec{shape.head_dim, shape.rotary_dim, 1e4, declaration.pairings.front()};
-    if (head_dim == 0 ? !objection(declaration, spec) : shape.head_dim == head_dim)
-      shapes.push_back(shape);
+    const bool declared = (declaration.partial || shape.rotary_dim == shape.head_dim) &&
+                          (declaration.head_dims.empty() ||
+                           std::ranges::count(declaration.head_dims, shape.head_dim) > 0);
+    if (head_dim == 0 ? declared : shape.head_dim == head_dim) shapes.push_back(shape);
   }
   return shapes.empty() ? std::nullopt : std::optional(draw::element_of(shapes));
 }

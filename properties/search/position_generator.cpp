@@ -62,26 +62,74 @@ std::vector<Index> draw_row(const Call& call, PositionRange range, Course course
   return row;
 }
 
-}  // namespace
+/// One axis of a call.
+std::vector<Index> draw_axis(const Call& call, PositionRange range, Course course, bool shared) {
+  // A wide batch reuses a few rows, as drawing is slow.
+  constexpr Index kMostRows = 37;
+  std::vector<std::vector<Index>> rows(shared ? 1 : std::min(call.batch, kMostRows));
+  if (call.lengths.empty()) {
+    for (auto& row : rows) row = draw_row(call, range, course);
+  } else {
+    rows.clear();
+    for (const Index length : call.lengths)
+      rows.push_back(draw_row({.tokens = length}, range, course));
+    std::erase(rows, std::vector<Index>{});
+  }
+  if (call.batch * call.tokens == 0) return {};
+  if (range.reached) {
+    std::vector<Index>& row = rows[between(0, std::ssize(rows) - 1)];
+    row = shifted(row, range.highest - std::ranges::max(row));
+  }
+  std::vector<Index> positions;
+  for (std::size_t i = 0; std::ssize(positions) < call.batch * call.tokens; ++i) {
+    const std::vector<Index>& row = rows[i % rows.size()];
+    positions.insert(positions.end(), row.begin(), row.end());
+  }
+  return positions;
+}
 
-PositionRange draw_position_range(const Declaration& declaration, const Spec& spec,
-                                  const Call& call) {
+PositionRange draw_reach(const Declaration& declaration, PositionRange whole, const Call& call) {
   // Most cases stay where an f32 angle is still sharp. A table has a row for every position up to
   // the largest, so long ones are rare.
   const Index reach =
       indexes_by_position(declaration.angles)
           ? weighted<Index>({{85, 300}, {12, 4200}, {2, 66000}, {1, kPositionLimit}})
           : weighted<Index>({{20, 300}, {25, 4200}, {30, 132000}, {25, kPositionLimit}});
-  const Index lowest =
-      std::max(declaration.min_position, std::min(-reach, declaration.max_position - reach));
+  const Index lowest = std::max(whole.lowest, std::min(-reach, whole.highest - reach));
   const Index highest = std::max<Index>(lowest, 0) + std::max(reach, call.sent_tokens());
-  const PositionRange whole{declaration.min_position, highest_position(declaration, spec)};
   const PositionRange part{lowest, std::min(highest, whole.highest)};
   return part.highest - part.lowest + 1 >= call.sent_tokens() ? part : whole;
 }
 
-std::vector<Index> draw_positions(const Declaration& declaration, const Call& call,
-                                  PositionRange range, bool consecutive) {
+}  // namespace
+
+PositionRange draw_position_range(const Declaration& declaration, const Spec& spec,
+                                  const Call& call) {
+  const PositionRange whole{lowest_position(declaration, spec),
+                            highest_position(declaration, spec)};
+  PositionRange range = draw_reach(declaration, whole, call);
+  const bool by_length = depends_on_length(spec.schedule.kind);
+  const std::vector<Index> lengths = thresholds(spec);
+  if (!lengths.empty() && percent(by_length ? 50 : 15)) {
+    // The call is one shorter than a threshold, as long, or one longer.
+    const Index last = element_of(lengths) - 1 + between(-1, 1);
+    const bool dear = indexes_by_position(declaration.angles) && last > 8192;
+    if (last <= whole.highest &&
+        last - range.lowest + 1 >= std::max<Index>(call.sent_tokens(), 1) &&
+        (!dear || percent(10))) {
+      return {range.lowest, last, true};
+    }
+  }
+  // Calls of one length share their rotation, so relations hold between them.
+  if (by_length && percent(60)) {
+    const Index least = range.lowest + std::max<Index>(call.sent_tokens() - 1, 0);
+    range = {range.lowest, std::min(std::max(draw_position(range), least), range.highest), true};
+  }
+  return range;
+}
+
+std::vector<Index> draw_positions(const Declaration& declaration, const Spec& spec,
+                                  const Call& call, PositionRange range, bool consecutive) {
   if (declaration.cache) return consecutive_positions(call.batch, call.tokens, 0);
   using enum Course;
   const Course course = consecutive || declaration.position_form == PositionForm::offsets
@@ -92,16 +140,19 @@ std::vector<Index> draw_positions(const Declaration& declaration, const Call& ca
                                                 {5, padded},
                                                 {10, packed},
                                                 {30, scattered}});
-  // A wide batch reuses a few rows, as drawing is slow.
-  constexpr Index kMostRows = 37;
   const bool shared = declaration.positions == Sharing::shared || percent(15);
-  std::vector<std::vector<Index>> rows(shared ? 1 : std::min(call.batch, kMostRows));
-  for (auto& row : rows) row = draw_row(call, range, course);
+  if (spec.axis_count() == 1) return draw_axis(call, range, course, shared);
 
+  // The tokens of text have one position on all axes.
+  const bool text = percent(15);
+  const Index longest = text ? 0 : between(0, spec.axis_count() - 1);
   std::vector<Index> positions;
-  for (Index i = 0; i < call.batch; ++i) {
-    const std::vector<Index>& row = rows[i % rows.size()];
-    positions.insert(positions.end(), row.begin(), row.end());
+  std::vector<Index> along;
+  for (Index axis = 0; axis < spec.axis_count(); ++axis) {
+    if (axis == 0 || !text)
+      along = draw_axis(call, {range.lowest, range.highest, range.reached && axis == longest},
+                        course, shared);
+    positions.insert(positions.end(), along.begin(), along.end());
   }
   return positions;
 }

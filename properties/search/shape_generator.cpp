@@ -12,6 +12,7 @@ using namespace draw;
 constexpr Index kLargestHeadDim = 512;
 /// A long sequence of wider heads is judged on sampled tokens.
 constexpr Index kWidestLongHead = 32;
+constexpr Index kMostPacked = 65;
 
 Index draw_head_dim(const Declaration& declaration, Scale scale) {
   if (!declaration.head_dims.empty()) return element_of(declaration.head_dims);
@@ -40,14 +41,6 @@ Index draw_rotary_dim(Index head_dim) {
   const Index chosen = one_of({planes / 2, planes / 4, planes * 3 / 4, planes - 1, 1, 16, 32,
                                between(1, planes), between(1, planes)});
   return 2 * std::clamp<Index>(chosen, 1, planes);
-}
-
-double draw_base() {
-  if (percent(70))
-    return one_of<double>({1e4, 1e4, 1e4, 5e5, 5e5, 1e6, 1e6, 1e7, 1.5e5, 100, 5e6, 8e6});
-  // Mostly not an f32, as a base that was scaled at run time is not.
-  const double fraction = static_cast<double>(between(0, 999'999)) / 1e6;
-  return std::ldexp(1 + fraction, static_cast<int>(between(1, 27)));
 }
 
 Index draw_tokens() {
@@ -173,23 +166,33 @@ void draw_sizes(const Declaration& declaration, const Aim& aim, Scale scale, con
   }
 }
 
+/// Cuts all the tokens into sequences of other lengths, some of them empty.
+void pack(Call& call) {
+  const Index sequences = std::max(call.batch, between(1, 4));
+  call.tokens *= std::exchange(call.batch, 1);
+  std::vector<Index> cuts{call.tokens};
+  while (std::ssize(cuts) < sequences)
+    cuts.push_back(percent(70) ? between(0, call.tokens) : of_any_size(call.tokens));
+  std::ranges::sort(cuts);
+  std::adjacent_difference(cuts.begin(), cuts.end(), std::back_inserter(call.lengths));
+}
+
 }  // namespace
 
-Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale) {
-  if (declaration.spec) return *declaration.spec;
+void draw_head(const Declaration& declaration, const Aim& aim, Scale scale, Spec& spec) {
   const bool realistic =
       scale == Scale::prefill ? !declaration.cache : scale == Scale::ordinary && percent(30);
-  if (const auto model = realistic ? draw_model_shape(declaration) : std::nullopt) {
-    if (!aim.unrotated || model->rotary_dim < model->head_dim) {
-      return {model->head_dim, model->rotary_dim, draw_base(), element_of(declaration.pairings)};
-    }
+  const auto model = realistic ? draw_model_shape(declaration) : std::nullopt;
+  if (model && (!aim.unrotated || model->rotary_dim < model->head_dim)) {
+    spec.head_dim = model->head_dim;
+    spec.rotary_dim = model->rotary_dim;
+    return;
   }
   const Index head_dim = draw_head_dim(declaration, scale);
   const bool partial =
       declaration.partial && (head_dim % 2 != 0 || percent(aim.unrotated ? 85 : 30));
-  return {static_cast<int>(head_dim),
-          static_cast<int>(partial ? draw_rotary_dim(head_dim) : head_dim), draw_base(),
-          element_of(declaration.pairings)};
+  spec.head_dim = static_cast<int>(head_dim);
+  spec.rotary_dim = static_cast<int>(partial ? draw_rotary_dim(head_dim) : head_dim);
 }
 
 void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, const Spec& spec,
@@ -200,15 +203,20 @@ void draw_shape(const Declaration& declaration, const Aim& aim, Scale scale, con
   if (!declaration.takes_k()) call.k_heads = 0;
 
   // A row of consecutive positions must fit between the lowest and the highest.
-  if (declaration.cache || declaration.position_form == PositionForm::offsets) {
-    const Index room =
-        highest_position(declaration, spec) - (declaration.cache ? 0 : declaration.min_position);
-    if (call.sent_tokens() <= room + 1) return;
-    const Index tokens = std::min(call.tokens, room + 1);
+  const bool consecutive = declaration.cache || declaration.position_form == PositionForm::offsets;
+  const Index room = highest_position(declaration, spec) + 1 -
+                     (declaration.cache ? 0 : lowest_position(declaration, spec));
+  if (consecutive && call.sent_tokens() > room) {
+    const Index tokens = std::min(call.tokens, room);
     if (scale >= Scale::big) call.batch *= (call.tokens + tokens - 1) / tokens;
     call.tokens = tokens;
     call.token_step = 1;
   }
+  const bool packs = declaration.layout == Layout::thd && !declaration.cache &&
+                     declaration.positions == Sharing::per_row;
+  if (packs && call.token_step == 1 && call.batch <= kMostPacked &&
+      call.batch * call.tokens <= room && percent(60))
+    pack(call);
 }
 
 }  // namespace ropecheck

@@ -106,7 +106,7 @@ class Call:
         if name == "spec":
             return self._spec
         if name == "gain":
-            return self._spec.gain
+            return self._frame.get("gain", 1.0)
         if name in ("seq_len", "inverse", "keep", "count"):
             return self._frame.get(name, 0)
         if name == "out":

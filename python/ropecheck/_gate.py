@@ -28,6 +28,7 @@ File = str | os.PathLike[str]
 def check(
     target: Target,
     *,
+    model: File | None = None,
     level: str | None = None,
     precision: str | None = None,
     only: str | Sequence[str] = (),
@@ -38,8 +39,11 @@ def check(
     json: File | None = None,
     junit: File | None = None,
     findings: File | None = None,
+    **overrides: Any,
 ) -> dict[str, Any]:
     """Runs the gate, with the options of `ropecheck check`, and returns its JSON result.
+
+    Further keywords are the flags that override a `model`, such as `pairing` and `layer_type`.
 
     Raises AssertionError with the report if there are findings, and CouldNotJudge if there is no
     verdict. A decorated function or class runs in this process, so closures and debuggers work, and
@@ -50,7 +54,8 @@ def check(
         result = Path(folder, "result.json")
         options = _flags(
             level=level, precision=precision, only=only, require=require, seed=seed, jobs=jobs,
-            timeout=timeout, json=result, junit=junit, findings=findings,
+            timeout=timeout, json=result, junit=junit, findings=findings, model=model,
+            **{name.replace("_", "-"): value for name, value in overrides.items()},
         )  # fmt: skip
         try:
             _run(["check", *options, "--"], target)

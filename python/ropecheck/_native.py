@@ -9,18 +9,10 @@ from ._engine import FOLDER
 from ._errors import UsageError
 
 
-class Spec(ctypes.Structure):
-    _fields_ = (
-        ("head_dim", c_int),
-        ("rotary_dim", c_int),
-        ("base", c_double),
-        ("pairing", c_char_p),
-    )
-
-
 class Call(ctypes.Structure):
     _fields_ = (
-        ("spec", Spec),
+        ("spec", c_char_p),
+        ("keys", c_bool),
         ("dtype", c_char_p),
         ("batch", c_int64),
         ("tokens", c_int64),
@@ -53,13 +45,14 @@ def _fallible(name: str, error: type[Exception], *parameters: Any) -> Callable[.
 
     def call(*arguments: Any) -> None:
         if (message := function(*arguments)) is not None:
-            raise error(message.decode())
+            raise error(message.decode(errors="replace"))
 
     return call
 
 
-validate = _fallible("validate", UsageError, POINTER(Spec))
-frequencies = _fallible("frequencies", UsageError, POINTER(Spec), c_void_p)
+complete = _fallible("complete", UsageError, c_char_p, POINTER(c_char_p))
+load_model = _fallible("load_model", UsageError, c_char_p, c_char_p, POINTER(c_char_p))
+spectrum = _fallible("spectrum", UsageError, c_char_p, c_int64, c_void_p, POINTER(c_double))
 has_f32_angles = _fallible("has_f32_angles", UsageError, c_char_p, POINTER(c_bool))
 rotate = _fallible("rotate", UsageError, POINTER(Call))
 judge = _fallible("judge", UsageError, POINTER(Call), c_char_p, POINTER(Verdict))

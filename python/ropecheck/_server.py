@@ -84,7 +84,7 @@ class Server:
             return {"answer": "internal", "message": f"{type(error).__name__}: {error}"}
 
     def _create(self, fields: Message) -> Message:
-        self._spec = unchecked_spec(**fields, max_position_embeddings=self._kernel.context_length)
+        self._spec = unchecked_spec(fields, self._kernel.context_length)
         self._instance = self._kernel.code
         if "create" in self._kernel.parameters:
             try:

@@ -1,6 +1,11 @@
+from __future__ import annotations
+
+import ctypes
+import json
 import math
 import operator
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,17 +19,29 @@ _LARGEST_INT = 2**31 - 1
 
 @dataclass(frozen=True, init=False)
 class Spec:
-    """Which rotation is wanted: plane i turns by position * base ** (-2 * i / rotary_dim).
+    """Which rotation is wanted. By default, plane i turns by position * base ** (-2i / rotary_dim).
 
     `pairing` is "half", for channels (i, i + rotary_dim / 2), or "interleaved", for (2i, 2i + 1).
-    `rotary_dim` defaults to `head_dim`; the channels after it pass through.
+    `rotary_dim` defaults to `head_dim`; the other channels pass through. A `schedule` takes its
+    parameters as further keywords: `Spec(64, pairing="half", schedule="linear", factor=8)`.
+    docs/models.md defines the rest.
     """
 
     head_dim: int
     rotary_dim: int
     base: float
     pairing: str
+    window: str
+    sign: str
+    axes: str
+    sections: tuple[int, ...]
     max_position_embeddings: int
+    schedule: str
+    parameters: dict[str, Any] = field(hash=False)
+    # From a config: what it did not say, and what it says that is not in the spec.
+    assumed: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    _fields: dict[str, Any] = field(compare=False, repr=False, init=False)
 
     def __init__(
         self,
@@ -33,36 +50,94 @@ class Spec:
         pairing: str,
         base: float = 10000.0,
         rotary_dim: int | None = None,
-        max_position_embeddings: int = 131072,
+        max_position_embeddings: int | None = None,
+        window: str = "front",
+        sign: str = "forward",
+        axes: str = "single",
+        sections: Any = (),
+        schedule: str = "default",
+        **parameters: Any,
     ) -> None:
-        vars(self).update(
-            head_dim=_size("head_dim", head_dim),
-            rotary_dim=_size("rotary_dim", head_dim if rotary_dim is None else rotary_dim),
-            base=float(base),
-            pairing=str(pairing),
-            max_position_embeddings=operator.index(max_position_embeddings),
-        )
-        _native.validate(native_spec(self))
+        fields = {
+            "head_dim": _size("head_dim", head_dim),
+            "rotary_dim": _size("rotary_dim", head_dim if rotary_dim is None else rotary_dim),
+            "base": base,
+            "pairing": pairing,
+            "window": window,
+            "sign": sign,
+            "axes": axes,
+            "sections": sections,
+            "max_position_embeddings": max_position_embeddings or 0,
+            "schedule": {"name": schedule, **parameters},
+        }
+        completed = ctypes.c_char_p()
+        _native.complete(_encoded(fields), completed)
+        vars(self).update(vars(unchecked_spec(json.loads(completed.value or ""))))
+
+    @staticmethod
+    def from_config(
+        source: str | os.PathLike[str], layer_type: str | None = None, **overrides: Any
+    ) -> Spec:
+        """From a config.json, the folder that holds one, or a preset.
+
+        A model with several types of layer needs `layer_type`. The keywords are the command's
+        flags that override a model, such as `pairing="interleaved"`.
+        """
+        loaded = ctypes.c_char_p()
+        given = _encoded({**overrides, "layer_type": layer_type})
+        _native.load_model(os.fsencode(source), given, loaded)
+        model = json.loads(loaded.value or "")
+        if len(model["layers"]) > 1:
+            raise UsageError(
+                f"{source} has several types of layer; "
+                f"pass layer_type as one of {', '.join(model['layers'])}"
+            )
+        spec = unchecked_spec(*model["layers"].values())
+        vars(spec).update(assumed=tuple(model["assumed"]), notes=tuple(model["notes"]))
+        return spec
 
     @property
     def frequencies(self) -> NDArray[np.float64]:
-        """Radians per position for each plane, correctly rounded."""
-        values = np.empty(self.rotary_dim // 2)
-        _native.frequencies(native_spec(self), values.ctypes.data)
-        return values
+        """Radians per position for each plane, correctly rounded, in a short call."""
+        return self.spectrum(0)[0]
 
     @property
     def gain(self) -> float:
-        """What the rotated channels are multiplied by. The default schedule has none."""
-        return 1.0
+        """What the rotated channels are multiplied by, in a short call."""
+        return self.spectrum(0)[1]
+
+    def spectrum(self, seq_len: int) -> tuple[NDArray[np.float64], float]:
+        """The frequencies and the gain of a call whose largest position is `seq_len` - 1."""
+        values, gain = np.empty(self.rotary_dim // 2), ctypes.c_double()
+        _native.spectrum(native_spec(self), operator.index(seq_len), values.ctypes.data, gain)
+        return values, gain.value
+
+    @property
+    def axis_count(self) -> int:
+        """Positions for each token."""
+        return 1 if self.axes == "single" else len(self.sections) or 2
 
     @property
     def rope_parameters(self) -> dict[str, Any]:
-        """The spec as transformers 5 spells it."""
-        fraction = self.rotary_dim / self.head_dim
-        if int(self.head_dim * fraction) < self.rotary_dim:  # transformers truncates this product.
+        """The spec as transformers 5 spells it. What it has no name for keeps ours."""
+        parameters = {
+            key: list(value) if isinstance(value, tuple) else value
+            for key, value in self.parameters.items()
+        }
+        moving = 2 * parameters.pop("moving_planes", self.rotary_dim / 2)
+        fraction = moving / self.head_dim
+        if int(self.head_dim * fraction) < moving:  # transformers truncates this product.
             fraction = math.nextafter(fraction, math.inf)
-        return {"rope_type": "default", "rope_theta": self.base, "partial_rotary_factor": fraction}
+        if self.sections:
+            parameters["mrope_section"] = list(self.sections)
+            parameters["mrope_interleaved"] = self.axes == "interleaved"
+        axial = self.axes.startswith("axial")
+        return {
+            "rope_type": "axial" if axial else self.schedule.partition(":")[0],
+            "rope_theta": self.base,
+            "partial_rotary_factor": fraction,
+            **parameters,
+        }
 
 
 def _size(name: str, value: int) -> int:
@@ -71,12 +146,38 @@ def _size(name: str, value: int) -> int:
     return operator.index(value)
 
 
-def native_spec(spec: Spec) -> _native.Spec:
-    return _native.Spec(spec.head_dim, spec.rotary_dim, spec.base, spec.pairing.encode())
+def _encoded(fields: dict[str, Any]) -> bytes:
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    try:
+        return json.dumps(fields, default=plain, allow_nan=False).encode()
+    except ValueError:
+        raise UsageError("a spec's numbers must be finite") from None
 
 
-def unchecked_spec(**fields: Any) -> Spec:
+def fields_of(spec: Spec) -> dict[str, Any]:
+    """As the engine reads them."""
+    return spec._fields
+
+
+def native_spec(spec: Spec) -> bytes:
+    return _encoded(spec._fields)
+
+
+def unchecked_spec(fields: dict[str, Any], context: int = 131072) -> Spec:
     """The engine also sends invalid specs, for a kernel to refuse."""
+    parameters = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in fields.get("schedule", {}).items()
+    }
     spec = object.__new__(Spec)
-    vars(spec).update(fields)
+    vars(spec).update(
+        {"window": "front", "sign": "forward", "axes": "single", "max_position_embeddings": context}
+        | fields,
+        sections=tuple(fields.get("sections", ())),
+        schedule=parameters.pop("name", "default"),
+        parameters=parameters,
+        _fields=fields,
+    )
     return spec

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast
 from . import _native, _signature
 from ._errors import UsageError, unknown
 from ._frameworks import FRAMEWORKS
-from ._spec import Spec
+from ._spec import Spec, fields_of
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -26,6 +26,9 @@ class Declarations(TypedDict, total=False):
     dtypes: str | Sequence[str]
     precision: str
     schedules: str | Sequence[str]
+    window: str | Sequence[str]
+    sign: str | Sequence[str]
+    axes: str | Sequence[str]
     partial: bool
     head_dims: Sequence[int]
     spec: Spec
@@ -170,11 +173,11 @@ def _take_fixed_spec(options: dict[str, Any]) -> int:
         return int(highest) + 1
     if not isinstance(spec, Spec):
         raise UsageError("spec= must be a ropecheck.Spec")
-    options["spec"] = {
-        key: getattr(spec, key) for key in ("head_dim", "rotary_dim", "base", "pairing")
-    }
+    options["spec"] = fields_of(spec)
     options.setdefault("pairing", spec.pairing)
-    options.setdefault("max_position", spec.max_position_embeddings - 1)
+    if "max_position_embeddings" in options["spec"]:
+        # The engine keeps to the context, which a schedule may extend.
+        options.setdefault("max_position", 2**31 - 1)
     return spec.max_position_embeddings
 
 
@@ -200,7 +203,7 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
     if in_place == "may" and "out" not in parameters.get("rotate", ()):
         options["in_place"] = "always"
     context_length = _take_fixed_spec(options)
-    for name in ("pairing", "dtypes", "schedules", "head_dims"):
+    for name in ("pairing", "dtypes", "schedules", "window", "sign", "axes", "head_dims"):
         if name in options:
             value = options[name]
             options[name] = [value] if isinstance(value, str | int) else list(value)

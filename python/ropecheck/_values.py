@@ -1,5 +1,6 @@
 """The reference and the judge, for NumPy and torch values."""
 
+import contextlib
 import sys
 import warnings
 from typing import Any
@@ -15,15 +16,18 @@ _LAYOUTS = ("bshd", "bhsd", "sbhd", "thd", "bsd")
 _DTYPE_NAMES = {DTYPES[name]: name for name in ("f64", "f32", "f16", "bf16")}
 
 
-def reference(x: Any, positions: Any, spec: Spec, *, layout: str = "bshd") -> Any:
+def reference(
+    x: Any, positions: Any, spec: Spec, *, layout: str = "bshd", keys: bool = False
+) -> Any:
     """The exact rotation of `x`, as float64: a torch tensor for a torch `x`, and else an array.
 
-    `positions` are integers that broadcast to [batch, tokens].
+    `positions` are integers that broadcast to [batch, tokens], or with several axes are
+    [axes, batch, tokens]. `keys` matters under xPos, which gives keys the reciprocal gain.
     """
     values = _canonical(x, "x", spec, layout)
-    ids = _positions(positions, values)
+    ids = _positions(positions, values, spec)
     y = np.empty(values.shape)
-    _native.rotate(_call(spec, values, ids, y))
+    _native.rotate(_call(spec, keys, values, ids, y))
     if len(layout) == 3:
         result = y.squeeze(0 if layout == "thd" else 2)
     else:
@@ -39,6 +43,7 @@ def assert_close(
     *,
     precision: str = "framework",
     layout: str = "bshd",
+    keys: bool = False,
 ) -> None:
     """Raises AssertionError unless `y` is the rotation of `x`, within the bound of `precision`.
 
@@ -52,9 +57,9 @@ def assert_close(
             f"y is {result.dtype}{list(result.shape)}, and x is {given.dtype}{list(given.shape)}"
         )
     result = _canonical(result, "y", spec, layout)
-    ids = _positions(positions, values)
+    ids = _positions(positions, values, spec)
     verdict = _native.Verdict()
-    _native.judge(_call(spec, values, ids, result), precision.encode(), verdict)
+    _native.judge(_call(spec, keys, values, ids, result), precision.encode(), verdict)
     if verdict.violation is not None:
         raise AssertionError(
             f"at precision {precision}, {verdict.violation.decode()}; "
@@ -99,20 +104,22 @@ def _canonical(value: Any, name: str, spec: Spec, layout: str) -> Array:
     return np.ascontiguousarray(array.transpose([layout.index(axis) for axis in "bshd"]))
 
 
-def _positions(positions: Any, values: Array) -> Array:
+def _positions(positions: Any, values: Array, spec: Spec) -> Array:
     ids = _as_array(positions)
     if ids.size and (ids.dtype.kind not in "iu" or ids.max() > np.iinfo(np.int64).max):
         raise UsageError(f"positions are {ids.dtype}; they must be integers within ±2^31")
-    try:
-        return np.ascontiguousarray(np.broadcast_to(ids, values.shape[:2]), dtype=np.int64)
-    except ValueError:
-        raise UsageError(
-            f"positions have shape {list(ids.shape)}, "
-            f"and [batch, tokens] is {list(values.shape[:2])}"
-        ) from None
+    shape, names = values.shape[:2], "batch, tokens"
+    if spec.axis_count > 1:
+        shape, names = (spec.axis_count, *shape), "axes, batch, tokens"
+    # The axes are never guessed, as [3, tokens] could as well be three rows.
+    if spec.axis_count == 1 or (ids.ndim == 3 and len(ids) == spec.axis_count):
+        with contextlib.suppress(ValueError):
+            return np.ascontiguousarray(np.broadcast_to(ids, shape), dtype=np.int64)
+    raise UsageError(f"positions have shape {list(ids.shape)}, and [{names}] is {list(shape)}")
 
 
-def _call(spec: Spec, x: Array, positions: Array, y: Array) -> _native.Call:
+def _call(spec: Spec, keys: bool, x: Array, positions: Array, y: Array) -> _native.Call:
     """The caller keeps the arrays alive."""
     addresses = (array.ctypes.data for array in (positions, x, y))
-    return _native.Call(native_spec(spec), _DTYPE_NAMES[x.dtype].encode(), *x.shape[:3], *addresses)
+    dtype = _DTYPE_NAMES[x.dtype].encode()
+    return _native.Call(native_spec(spec), keys, dtype, *x.shape[:3], *addresses)

@@ -1,0 +1,17 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct ShiftRepeatsGain : Cache {
+  static void declare(ropecheck_plugin& plugin) { plugin.schedules = "default,yarn"; }
+  void move_keys(Entry& entry, Index distance) override {
+    rotate_keys(entry, turns({}, {distance}, Side::key));
+  }
+};
+
+const bool kAdded = add_fault<ShiftRepeatsGain>("shift-repeats-gain", "composition",
+                                                "a cache shift multiplies keys by the gain again");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,62 @@
+// Planes that turn more than beta_fast times in the original context keep their frequency, those
+// that turn fewer than beta_slow times are divided by the factor, and a ramp in the plane's index
+// joins them. The gain is 1 + 0.1 ln(factor), unless the parameters give another.
+#pragma once
+
+#include "reference/schedules/spectrum.hpp"
+
+namespace ropecheck {
+
+template <class Numbers>
+auto yarn_gain(const Numbers& number, const Schedule& s) {
+  const auto for_mscale = [&](double mscale) {
+    if (s.factor <= 1) return number(1);
+    return number(1) / number(10) * number(mscale) * log(number(s.factor)) + number(1);
+  };
+  if (s.attention_factor != 0) return number(s.attention_factor);
+  const bool ratio =
+      s.kind == ScheduleKind::yarn_deepseek || (s.mscale != 0 && s.mscale_all_dim != 0);
+  if (!ratio) return for_mscale(1) * number(s.attn_factor);
+  return for_mscale(s.mscale != 0 ? s.mscale : 1) / for_mscale(s.mscale_all_dim) *
+         number(s.attn_factor);
+}
+
+template <class Numbers>
+Spectrum<Numbers> yarn(const Numbers& number, const Spec& spec) {
+  using std::max;
+  using std::min;
+  const Schedule& s = spec.schedule;
+  const bool ggml = s.kind == ScheduleKind::yarn_ggml;
+  const auto plane_that_turns = [&](double times) {
+    const auto original = number(static_cast<double>(s.original_max_position_embeddings));
+    return number(spec.planes()) * log(original / (number(times) * number.two_pi())) /
+           log(number(spec.base));
+  };
+  auto low = plane_that_turns(s.beta_fast);
+  auto high = plane_that_turns(s.beta_slow);
+  if (s.truncate || ggml) {
+    low = floor(low);
+    high = ceil(high);
+  }
+  low = max(low, number(0));
+  high = min(high, number(spec.rotary_dim - 1));
+  const auto narrowest = number(1) / number(1000);
+  auto width = high - low;
+  if (ggml || is_zero(width)) width = max(width, narrowest);
+
+  auto spectrum = plain_spectrum(number, spec);
+  for (int i = 0; i < spec.planes(); ++i) {
+    auto& frequency = spectrum.frequencies[i];
+    const auto kept = number(1) - clamp_to_unit((number(i) - low) / width);
+    frequency = frequency / number(s.factor) * (number(1) - kept) + frequency * kept;
+  }
+  spectrum.gain = yarn_gain(number, s);
+  if (ggml) {
+    // It always multiplies by the default gain, so its caller divides that out first.
+    const auto built_in = yarn_gain(number, Schedule{.factor = s.factor});
+    spectrum.gain = spectrum.gain / built_in * built_in;
+  }
+  return spectrum;
+}
+
+}  // namespace ropecheck
