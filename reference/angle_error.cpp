@@ -6,6 +6,15 @@
 
 namespace ropecheck {
 
+namespace {
+
+/// A radius that allows every angle from position 1 on. An infinite one would make NaN at 0.
+constexpr long double kAnyFrequency = 8;
+/// A relative radius that no chain of roundings reaches unless it meets a jump or a cancellation.
+constexpr double kAmbiguous = 0x1p-8;
+
+}  // namespace
+
 DType trig_type(const Precision& precision, DType data) {
   if (precision.angles == AngleType::exact) return resolve(WorkType::wide, data);
   return precision.angles == AngleType::f64 ? DType::f64 : DType::f32;
@@ -42,8 +51,9 @@ AngleError::AngleError(const NormalForm& form, const Precision& precision, DType
       if (!exact)
         slopes.near = slopes.far = (frequency + slopes.delivery) * number.compounded(count);
     } else if (!exact) {
-      const auto radius =
-          static_cast<double>((given ? number.given(frequency) : frequencies[i]).radius);
+      const Ball ball = given ? number.given(frequency) : frequencies[i];
+      const auto radius = static_cast<double>(std::fmin(ball.radius, kAnyFrequency));
+      is_ambiguous_ |= radius > kAmbiguous * frequency;
       const double count = 1 + reduction;  // 1: the product with the position.
       slopes.near = radius + (frequency + radius) * number.compounded(count);
       // The position is rounded too.

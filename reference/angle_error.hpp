@@ -27,6 +27,9 @@ class AngleError {
     return distance * (slope(plane, distance) + slopes_[plane].delivery) + rotations * constant_;
   }
 
+  /// Whether rounding can change some plane's frequency outright, so that it is hardly checked.
+  bool is_ambiguous() const { return is_ambiguous_; }
+
  private:
   /// Radians of error per position.
   struct Slopes {
@@ -42,6 +45,7 @@ class AngleError {
   std::vector<Slopes> slopes_;
   double exact_positions_ = 0;
   double constant_ = 0;
+  bool is_ambiguous_ = false;
 };
 
 }  // namespace ropecheck

@@ -72,6 +72,10 @@ Ball BallNumbers::given(double frequency) const {
   return widened(frequency, 0, recipe_error(Recipe::given, 0, 0));
 }
 
+Ball BallNumbers::by_difference(const Ball& x, const Ball& a, const Ball& b) const {
+  return {this, x.value, x.radius + std::max(a.value, b.value) * compounded(2)};
+}
+
 std::vector<Ball> BallNumbers::ladder(const Ball& base, int planes) const {
   const long double log_step = std::log(base.value) / planes;
   const long double ratio = std::exp(-log_step);

@@ -29,7 +29,11 @@ class BallNumbers {
   /// A frequency that the kernel is handed.
   Ball given(double frequency) const;
   std::vector<Ball> ladder(const Ball& base, int planes) const;
+  /// `x`, of which a factor may have come from a pow of its own.
   Ball times_a_power(const Ball& x) const { return widened(x.value, x.radius, library_ + 1); }
+
+  /// `x`, which may have been reached through two roundings of the difference of `a` and `b`.
+  Ball by_difference(const Ball& x, const Ball& a, const Ball& b) const;
 
   /// The relative error of `count` roundings, to all orders.
   double compounded(double count) const;

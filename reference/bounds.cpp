@@ -83,14 +83,20 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
 
 Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
   const double oracle = dtype_ == DType::f64 ? kOracleError<long double> : kOracleError<double>;
-  const Rounding applying{gain_error_.relative(steps)};
+  Rounding applying{gain_error_.relative(steps)};
+  // A key's gain may be the reciprocal of one that underflowed, or that overflowed and gives 0.
+  const bool reciprocal = steps != 0 && !delivers_cos_sin(delivery_.form);
+  if (reciprocal)
+    applying = applying.then({std::min(2 * static_cast<double>(factor_.absolute) * gain, 1.0)});
+  const double lost = reciprocal && gain * factor_limit_ <= 1 ? gain : 0;
   const double relative = factor_.then(applying).then(product_).relative;
   // The gain may come last, and then magnifies what underflowed before it.
   const double magnified = std::max(gain, 1.0);
   const double underflow =
       static_cast<double>(factor_.absolute) * (delivers_cos_sin(delivery_.form) ? 1 : magnified);
   const double absolute =
-      (trig_absolute_ * gain + underflow) * (1 + applying.then(product_).relative) + oracle * gain;
+      (trig_absolute_ * gain + underflow) * (1 + applying.then(product_).relative) + oracle * gain +
+      lost;
   const double largest_factor = magnified * (1 + relative) + absolute;
   return {gain, relative, absolute,
           2 * product_.absolute * largest_factor * (1 + result_.relative) +

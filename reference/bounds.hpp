@@ -60,6 +60,7 @@ class Bounds {
   const NormalForm& form() const { return oracle_.form(); }
   DType dtype() const { return dtype_; }
   const AngleError& angle_error() const { return angle_error_; }
+  const GainError& gain_error() const { return gain_error_; }
 
   template <class Real>
   Rotor<Real> rotor(int plane, Index position, bool inverse, Side side = Side::query) const {
@@ -133,7 +134,7 @@ class Bounds {
   Terms terms_;  ///< At the center.
   Rounding plane_noise_;
   double bias_limit_;
-  double factor_limit_;
+  double factor_limit_ = 0;
   double product_limit_;
   double result_limit_;
 };

@@ -55,6 +55,19 @@ std::uint16_t encode_16_bit(DType dtype, double value) {
   return dtype == DType::f16 ? encode<DType::f16>(value) : encode<DType::bf16>(value);
 }
 
+void store_all(DType dtype, std::byte* destination, std::span<const double> values) {
+  const auto store_each = [&](auto convert) {
+    for (std::size_t i = 0; i < values.size(); ++i)
+      store_as(destination + i * sizeof convert(0), convert(values[i]));
+  };
+  if (dtype == DType::f64) return store_each([](double value) { return value; });
+  if (dtype == DType::f32)
+    return store_each([](double value) { return static_cast<float>(value); });
+  if (dtype == DType::f16)
+    return store_each([](double value) { return encode<DType::f16>(value); });
+  store_each([](double value) { return encode<DType::bf16>(value); });
+}
+
 double round_to(DType dtype, double value) {
   std::array<std::byte, sizeof(double)> element{};
   store(dtype, element.data(), value);

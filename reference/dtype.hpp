@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <span>
 
 #include "reference/names.hpp"
 
@@ -79,6 +80,8 @@ inline void store(DType dtype, std::byte* destination, double value) {
   if (dtype == DType::f32) return store_as(destination, static_cast<float>(value));
   store_as(destination, encode_16_bit(dtype, value));
 }
+
+void store_all(DType dtype, std::byte* destination, std::span<const double> values);
 
 double round_to(DType dtype, double value);
 

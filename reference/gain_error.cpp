@@ -1,5 +1,7 @@
 #include "reference/gain_error.hpp"
 
+#include <algorithm>
+
 #include "reference/angle_error.hpp"
 #include "reference/ball.hpp"
 
@@ -42,11 +44,21 @@ GainError::GainError(const NormalForm& form, const Precision& precision, DType d
   // A gain of exactly 1, however it came about, multiplies without error.
   if (gain.value == 1 && gain.radius == 0) return;
   constant_ += static_cast<double>(gain.radius / gain.value);
-  // The product may be with cos and sin, with x or with the result.
-  product_ = unit_roundoff(type);
-  if (form.gain != 1 || form.decays()) {
-    product_ = std::max(product_, unit_roundoff(resolve(precision.arithmetic, data)));
-  }
+  applying_ = unit_roundoff(type);
+  if (form.gain == 1 && !form.decays()) return;
+
+  // The product may be with cos and sin, with x or with the result, and frameworks first round the
+  // gain to the type of what it multiplies.
+  const DType coarsest =
+      std::ranges::max({type, resolve(precision.table, data), resolve(precision.arithmetic, data)},
+                       {}, unit_roundoff);
+  const double u = unit_roundoff(coarsest);
+  if (coarsest != type)
+    narrowing_ =
+        round_to(coarsest, static_cast<double>(form.gain)) / static_cast<double>(form.gain) - 1;
+  // Under xPos, the keys' reciprocal may be taken in that type too.
+  const double narrowed = form.decays() && coarsest != type ? 2 * u + u * u : std::fabs(narrowing_);
+  applying_ = narrowed * (1 + u) + u;
 }
 
 }  // namespace ropecheck

@@ -20,13 +20,17 @@ class GainError {
     return constant_ + in_exponent * (1 + constant_);
   }
 
-  /// With the rounding of the product that applies it.
-  double relative(Index steps) const { return bias(steps) * (1 + product_) + product_; }
+  /// With the roundings that applying it may take.
+  double relative(Index steps) const { return bias(steps) * (1 + applying_) + applying_; }
+
+  /// Signed and relative: how a constant gain changes if it is first rounded to the data's type.
+  double narrowing() const { return narrowing_; }
 
  private:
   double constant_ = 0;
   double slope_ = 0;
-  double product_ = 0;
+  double applying_ = 0;
+  double narrowing_ = 0;
 };
 
 }  // namespace ropecheck

@@ -38,6 +38,7 @@ Length settled_length(const Spec& spec, Length length) {
       return length > original ? original + 1 : 0;
     case ScheduleKind::xpos_torchscale:
       return length + length % 2;
+    case ScheduleKind::xpos_lucidrains:
     case ScheduleKind::xpos_flash:
       return length - length % 2;
     default:
@@ -46,8 +47,9 @@ Length settled_length(const Spec& spec, Length length) {
 }
 
 Length length_after(const Spec& spec, Length previous, Length length) {
-  const bool keeps =
-      spec.schedule.kind == ScheduleKind::dynamic_ratchet && length >= spec.max_position_embeddings;
+  const ScheduleKind kind = spec.schedule.kind;
+  const bool keeps = kind == ScheduleKind::xpos_flash || (kind == ScheduleKind::dynamic_ratchet &&
+                                                          length >= spec.max_position_embeddings);
   return settled_length(spec, keeps ? std::max(previous, length) : length);
 }
 

@@ -22,6 +22,7 @@ struct BigNumbers {
   static Big given(double frequency) { return frequency; }
   static std::vector<Big> ladder(const Big& base, int planes);
   static Big times_a_power(const Big& x) { return x; }
+  static Big by_difference(const Big& x, const Big& /*a*/, const Big& /*b*/) { return x; }
 };
 
 /// In a call of this length. The frequencies have no sign.

@@ -11,17 +11,13 @@ namespace {
 constexpr std::size_t kRememberedSpecs = 512;
 
 Phase to_phase(const Big& radians) {
-  static const Big turns_per_radian = 1 / boost::math::constants::two_pi<Big>();
-  Big rest = radians * turns_per_radian;
-  rest -= floor(rest);
-  Phase phase = 0;
-  for (int word = 0; word < 2; ++word) {
-    rest = ldexp(rest, 64);
-    const auto digits = rest.convert_to<std::uint64_t>();
-    phase = phase << 64U | digits;
-    rest -= digits;
-  }
-  return phase;
+  static const Big phase_per_radian = ldexp(1 / boost::math::constants::two_pi<Big>(), 128);
+  const auto units =
+      Big(abs(radians) * phase_per_radian).convert_to<boost::multiprecision::uint256_t>();
+  const Phase magnitude = Phase{static_cast<std::uint64_t>((units >> 64U) & ~std::uint64_t{0})}
+                              << 64U |
+                          static_cast<std::uint64_t>(units & ~std::uint64_t{0});
+  return radians < 0 ? -magnitude : magnitude;
 }
 
 int axis_of(const Spec& spec, int plane) {
@@ -42,7 +38,8 @@ NormalForm lower_afresh(const Spec& spec, Index length) {
                   .center = spec.schedule.center + (spectrum.decays.empty() ? 0 : length / 2)};
   const int begin = spec.rotated().begin;
   for (int i = 0; i < spec.planes(); ++i) {
-    const Big frequency = spectrum.frequencies[i] * (spec.sign == Sign::reversed ? -1 : 1);
+    const Big frequency =
+        spec.sign == Sign::reversed ? -spectrum.frequencies[i] : spectrum.frequencies[i];
     const auto rounded = frequency.convert_to<double>();
     const Pair<int> input = channels_of(spec.pairing, spec.planes(), i);
     const Pair<int> output = channels_of(output_pairing(spec.pairing), spec.planes(), i);

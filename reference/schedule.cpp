@@ -51,6 +51,7 @@ const Definition& definition_of(ScheduleKind kind) {
       {"q shrinks and k grows with the distance from a center", {"scale_base", "center"}},
       {"the center is half the call's length, rounded up", {"scale_base"}},
       {"the center is half the call's length, rounded down", {"scale_base"}},
+      {"the center is half the longest length seen, rounded down", {"scale_base"}},
       {"a list of frequencies, and a gain", {"frequencies", "attention_factor"}},
   }};
   return definitions.at(static_cast<std::size_t>(kind));

@@ -33,6 +33,7 @@ enum class ScheduleKind {
   proportional_vllm,
   xpos,
   xpos_torchscale,
+  xpos_lucidrains,
   xpos_flash,
   listed,
 };
@@ -40,8 +41,8 @@ constexpr auto names(ScheduleKind) {
   return name_list("default", "linear", "linear:te", "ntk", "ntk:vllm", "ntk:mixed", "dynamic",
                    "dynamic:ratchet", "dynamic:vllm", "yarn", "yarn:ggml", "yarn:vllm",
                    "yarn:deepseek", "llama3", "longrope", "longrope:mscale", "longrope:vllm",
-                   "proportional", "proportional:vllm", "xpos", "xpos:torchscale", "xpos:flash",
-                   "explicit");
+                   "proportional", "proportional:vllm", "xpos", "xpos:torchscale",
+                   "xpos:lucidrains", "xpos:flash", "explicit");
 }
 
 /// The kind that has the family's name and no variant. Its variants follow it in the enum.

@@ -10,6 +10,8 @@ namespace ropecheck {
 namespace {
 
 constexpr Index kRotorFields = 6;
+constexpr Index kPrefetchBytes = 2048;
+constexpr Index kCacheLine = 64;
 
 /// Plane i lies in channels kStep * i and kStep * i + gap.
 template <Index kStep>
@@ -60,6 +62,12 @@ void Screen::set_rotors(std::span<const Rotor<double>> rotors) {
 
 bool Screen::within(const std::byte* x, const std::byte* y, double ratio) {
   if (spec_.pairing == Pairing::half_per_axis) return false;
+  // The hardware's own prefetch stops at each page.
+  for (Index ahead = kPrefetchBytes;
+       ahead < kPrefetchBytes + Index{spec_.head_dim} * size_of(dtype_); ahead += kCacheLine) {
+    __builtin_prefetch(x + ahead);
+    __builtin_prefetch(y + ahead);
+  }
   return screen_head(as_floats(x + skipped_bytes_, x_scratch_),
                      as_floats(y + skipped_bytes_, y_scratch_), spec_.pairing == Pairing::half,
                      columns_.data(), spec_.planes(), floor_, ratio);

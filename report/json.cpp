@@ -17,6 +17,7 @@ Json tally_json(const Tally& tally) {
           {"elements_compared", tally.compared},
           {"elements_unverified", tally.unverified},
           {"calls_unrelated", tally.unrelated_calls},
+          {"calls_ambiguous", tally.ambiguous_calls},
           {"tokens_unverified", tally.unresolved_tokens},
           {"farthest_position_judged", tally.farthest_resolved},
           {"nearest_position_unverified", to_json_value(tally.nearest_unresolved)},

@@ -76,13 +76,18 @@ std::string limits_text(const Result& result) {
   }
   if (total.nearest_unresolved) {
     text += fmt::format(
-        "unverified: {} at positions from {} on, where this precision cannot tell neighbours "
-        "apart\n",
+        "unverified: {} that this precision cannot tell from their neighbours, the nearest at "
+        "position {}\n",
         counted(total.unresolved_tokens, "token"), *total.nearest_unresolved);
   }
   if (total.unverified > 0) {
     text += fmt::format("unverified: {} of {} elements, which met a NaN or Inf or may overflow\n",
                         total.unverified, total.unverified + total.compared);
+  }
+  if (total.ambiguous_calls > 0) {
+    text += fmt::format(
+        "unverified: some frequencies in {}, where a rounding can tip the schedule either way\n",
+        counted(total.ambiguous_calls, "call"));
   }
   if (total.unrelated_calls > 0) {
     text += fmt::format(

@@ -30,7 +30,7 @@ else()
 endif()
 add_executable(ropecheck_tests ${tests})
 target_link_libraries(ropecheck_tests PRIVATE
-  test_support ropecheck_builtins nlohmann_json::nlohmann_json pugixml::pugixml)
+  test_support ropecheck_builtins ropecheck_config nlohmann_json::nlohmann_json pugixml::pugixml)
 # Optimising the tests themselves would double the build's time and gain nothing.
 target_compile_options(ropecheck_tests PRIVATE -O0)
 target_compile_options(test_support PRIVATE -O0)

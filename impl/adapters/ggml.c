@@ -102,8 +102,6 @@ static int create(const ropecheck_spec* spec, void** state, ropecheck_message* m
     lack = "ggml pairs halves where there are several axes";
   } else if (spec->axes == ROPECHECK_AXES_AXIAL && spec->rotary_dim != spec->head_dim) {
     lack = "ggml's vision mode rotates whole heads";
-  } else if (spec->axis_count == 4 && spec->sections[3] == spec->rotary_dim / 2) {
-    lack = "ggml needs a plane on one of the first three axes";
   }
   return lack ? ropecheck_say(message, ROPECHECK_UNSUPPORTED, lack) : ROPECHECK_OK;
 }

@@ -13,12 +13,24 @@ import ropecheck
     pairing="half",
     dtypes=["f32", "f16", "bf16"],
     precision="framework,recipe=pow",
+    schedules=[
+        "default",
+        "linear",
+        "dynamic:ratchet",
+        "yarn",
+        "llama3",
+        "longrope",
+        "proportional",
+    ],
     layout="bhsd",
 )
 class Cache:
     def __init__(self, spec: ropecheck.Spec) -> None:
         config = LlamaConfig(
-            hidden_size=spec.head_dim, num_attention_heads=1, rope_parameters=spec.rope_parameters
+            hidden_size=spec.head_dim,
+            num_attention_heads=1,
+            max_position_embeddings=spec.max_position_embeddings,
+            rope_parameters=spec.rope_parameters,
         )
         self.rotary = LlamaRotaryEmbedding(config)
         self.cache = DynamicCache()
@@ -27,6 +39,8 @@ class Cache:
         if q.shape[0] == 0:
             raise ropecheck.Unsupported("known fault: DynamicCache loses count in an empty batch")
         positions = torch.arange(q.shape[2])[None] + self.cache.get_seq_length()
+        if not positions.numel() and self.rotary.rope_type in ("dynamic", "longrope"):
+            raise ropecheck.Unsupported("known fault: an empty call has no largest position")
         q, k = apply_rotary_pos_emb(q, k, *self.rotary(q, positions))
         keys, values = self.cache.update(k, v, layer_idx=0)
         return q, keys, values

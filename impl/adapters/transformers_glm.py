@@ -12,6 +12,7 @@ import ropecheck
     pairing="interleaved",
     dtypes=["f32", "f16", "bf16"],
     precision="framework,recipe=pow",
+    schedules=["default", "linear", "yarn", "llama3"],
     layout="bhsd",
     partial=True,
     backward="autograd",
@@ -22,6 +23,7 @@ class Rope:
             hidden_size=spec.head_dim,
             num_attention_heads=1,
             head_dim=spec.head_dim,
+            max_position_embeddings=spec.max_position_embeddings,
             rope_parameters=spec.rope_parameters,
         )
         self.rotary = GlmRotaryEmbedding(config)

@@ -15,6 +15,15 @@ import ropecheck
     pairing="half",
     dtypes=["f32", "f16", "bf16"],
     precision="framework,recipe=pow",
+    schedules=[
+        "default",
+        "linear",
+        "dynamic:ratchet",
+        "yarn",
+        "llama3",
+        "longrope",
+        "proportional",
+    ],
     layout="bhsd",
     partial=True,
     backward="autograd",
@@ -24,10 +33,13 @@ class Rope:
         config = GPTNeoXConfig(
             hidden_size=spec.head_dim,
             num_attention_heads=1,
+            max_position_embeddings=spec.max_position_embeddings,
             rope_parameters=spec.rope_parameters,
         )
         self.rotary = GPTNeoXRotaryEmbedding(config)
 
     def __call__(self, q: Tensor, k: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        if not positions.numel() and self.rotary.rope_type in ("dynamic", "longrope"):
+            raise ropecheck.Unsupported("known fault: an empty call has no largest position")
         cos, sin = self.rotary(q, positions)
         return apply_rotary_pos_emb(q, k, cos, sin)

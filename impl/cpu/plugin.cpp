@@ -21,12 +21,14 @@ Element element_of(const ropecheck_tensor* tensor) {
   return dtype == ROPECHECK_F16 ? Element::f16 : Element::bf16;
 }
 
+/// Packed tokens are one row.
 Operand operand_of(const ropecheck_tensor* input, const ropecheck_tensor* output) {
   const auto view = [](const ropecheck_tensor* tensor) {
-    const Index* strides = tensor->strides;
-    return View{tensor->data, {strides[0], strides[1], strides[2], strides[3]}};
+    View result{tensor->data};
+    std::copy_n(tensor->strides, tensor->ndim, result.strides.end() - tensor->ndim);
+    return result;
   };
-  return {view(input), view(output), input->shape[2]};
+  return {view(input), view(output), input->shape[input->ndim - 2]};
 }
 
 std::span<const double> doubles_of(const ropecheck_tensor* tensor) {
@@ -65,7 +67,7 @@ std::vector<long double> decays_of(const ropecheck_spec& spec) {
 Index center_of(const ropecheck_call& call) {
   const std::string_view variant = call.spec->variant;
   if (variant == "torchscale") return (call.seq_len + 1) / 2;
-  return variant == "flash" ? call.seq_len / 2 : call.spec->center;
+  return variant == "lucidrains" ? call.seq_len / 2 : call.spec->center;
 }
 
 int rotate_call(void* /*state*/, const ropecheck_call* call) {
@@ -79,24 +81,31 @@ int rotate_call(void* /*state*/, const ropecheck_call* call) {
       phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
   const std::vector<int> axes = axes_of(spec);
   const std::vector<long double> decays = decays_of(spec);
-  const Index* strides = call->positions->strides + call->positions->ndim - 2;
-  rotate({.element = element_of(call->q),
-          .batch = call->q->shape[0],
-          .tokens = call->q->shape[1],
-          .head_dim = spec.head_dim,
-          .first_channel = spec.window == ROPECHECK_TAIL ? spec.head_dim - spec.rotary_dim : 0,
-          .pairing = static_cast<Pairing>(std::countr_zero(spec.pairing)),
-          .reversed = spec.sign == ROPECHECK_REVERSED,
-          .inverse = call->inverse != 0,
-          .steps = &steps,
-          .gain = call->gain,
-          .decays = decays,
-          .center = center_of(*call),
-          .axes = axes,
-          .positions = static_cast<const Index*>(call->positions->data),
-          .position_strides = {call->positions->strides[0], strides[0], strides[1]},
-          .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}},
-         threads);
+  Rotation rotation{
+      .element = element_of(call->q),
+      .batch = call->cu_seqlens != nullptr ? 1 : call->q->shape[0],
+      .tokens = call->q->shape[call->q->ndim - 3],
+      .head_dim = spec.head_dim,
+      .first_channel = spec.window == ROPECHECK_TAIL ? spec.head_dim - spec.rotary_dim : 0,
+      .pairing = static_cast<Pairing>(std::countr_zero(spec.pairing)),
+      .reversed = spec.sign == ROPECHECK_REVERSED,
+      .inverse = call->inverse != 0,
+      .steps = &steps,
+      .gain = call->gain,
+      .decays = decays,
+      .center = center_of(*call),
+      .axes = axes,
+      .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}};
+  if (const ropecheck_tensor* ids = call->positions) {
+    rotation.positions = static_cast<const Index*>(ids->data);
+    rotation.position_strides = {ids->strides[0], ids->strides[ids->ndim - 2],
+                                 ids->strides[ids->ndim - 1]};
+  } else {
+    rotation.positions = static_cast<const Index*>(call->offsets->data);
+    rotation.sequence_starts = {static_cast<const Index*>(call->cu_seqlens->data),
+                                static_cast<std::size_t>(call->cu_seqlens->shape[0])};
+  }
+  rotate(rotation, threads);
   return ROPECHECK_OK;
 }
 
@@ -108,13 +117,25 @@ constexpr ropecheck_plugin kPlugin{
     // It is handed its frequencies and gain, so only xPos's variants differ for it.
     .schedules =
         "default,linear,ntk,dynamic,yarn,llama3,longrope,proportional,explicit,"
-        "xpos,xpos:torchscale,xpos:flash",
+        "xpos,xpos:torchscale,xpos:lucidrains",
     .min_position = -(Index{1} << 31), .max_position = Index{1} << 31, .partial = 1, .inverse = 1,
     .validates = 1, .tensors = ROPECHECK_QK, .angles = ROPECHECK_FROM_FREQUENCIES,
     .in_place = ROPECHECK_IN_PLACE_MAY, .windows = ROPECHECK_FRONT | ROPECHECK_TAIL,
     .signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED,
     .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
             ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING};
+
+const ropecheck_plugin* packed() {
+  static const ropecheck_plugin declared = [] {
+    ropecheck_plugin plugin = kPlugin;
+    plugin.layout = ROPECHECK_THD;
+    plugin.position_form = ROPECHECK_POSITION_OFFSETS;
+    plugin.axes = ROPECHECK_AXES_SINGLE;
+    plugin.pairings &= ~std::uint32_t{ROPECHECK_HALF_PER_AXIS};
+    return plugin;
+  }();
+  return &declared;
+}
 
 /// 0 restores the choice of the best.
 auto pinned_to(std::int64_t instruction_set) {
@@ -130,6 +151,7 @@ bool add_targets() {
     std::ranges::transform(name, name.begin(), [](char c) { return std::tolower(c); });
     add_builtin({"cpu:" + name, "cpu, held to one instruction set", pinned_to(instruction_set)});
   }
+  add_builtin({"cpu:packed", "cpu, on packed sequences with an offset for each", packed});
   return add_builtin({"cpu", "our vectorised kernel, at strict precision", pinned_to(0)});
 }
 

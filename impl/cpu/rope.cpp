@@ -40,6 +40,12 @@ class Rotator {
       const Index token = index % rotation_.tokens;
       const auto& strides = rotation_.position_strides;
       const Index* positions = rotation_.positions + row * strides[1] + token * strides[2];
+      Index packed = 0;
+      if (const auto starts = rotation_.sequence_starts; !starts.empty()) {
+        const auto sequence = std::ranges::upper_bound(starts, token) - starts.begin() - 1;
+        packed = rotation_.positions[sequence] + token - starts[sequence];
+        positions = &packed;
+      }
       turns_.compute(positions, false);
       rotate_heads(rotation_.operands[0], row, token);
       if (!rotation_.decays.empty()) turns_.compute(positions, true);

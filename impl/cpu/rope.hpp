@@ -56,6 +56,9 @@ struct Rotation {
   std::span<const int> axes;         ///< Empty, or for each plane the axis of its position.
   const Index* positions = nullptr;  ///< [axes, batch, tokens]
   std::array<Index, 3> position_strides{};
+  /// If not empty, the one row is packed: these are where each sequence begins, and `positions`
+  /// has only the first position of each.
+  std::span<const Index> sequence_starts;
   std::array<Operand, 2> operands;  ///< q and k; either may have no heads.
 };
 

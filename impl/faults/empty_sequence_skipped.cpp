@@ -15,7 +15,7 @@ struct EmptySequenceSkipped : Kernel {
 };
 
 const bool kAdded = add_fault<EmptySequenceSkipped>(
-    "empty-sequence-skipped", "independence",
+    "empty-sequence-skipped", "reference",
     "after an empty packed sequence, takes the offset of the one before");
 
 }  // namespace

@@ -59,16 +59,16 @@ struct Fused : FrameworkKernel {
   }
 };
 
-/// Rotates, and then multiplies the result by the gain.
+/// Rotates, and then multiplies the result by the gain, rounded to the data's type.
 struct GainLast : FrameworkKernel {
   static void declare(ropecheck_plugin& plugin) {
     FrameworkKernel::declare(plugin);
-    plugin.schedules = "yarn,longrope,explicit";
+    plugin.schedules = "default,yarn,longrope,explicit";
   }
   double gain(int /*plane*/, Index /*position*/, Side /*side*/) override { return 1; }
   Pair<double> rotate_pair(Pair<double> x, Turn turn) override {
     const Pair<double> y = Kernel::rotate_pair(x, turn);
-    const double factor = Kernel::gain(0, 0, Side::query);
+    const double factor = fl(Kernel::gain(0, 0, Side::query));
     return {fl(y.first * factor), fl(y.second * factor)};
   }
 };

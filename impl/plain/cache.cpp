@@ -2,21 +2,26 @@
 
 namespace ropecheck::plain {
 
+Cache::Entry Cache::entry_of(Index token) {
+  Entry entry;
+  for (Index row = 0; row < rows(); ++row) {
+    for (Index head = 0; head < heads(*call().k); ++head) {
+      entry.keys.push_back(load(*call().k, {row, token, head}));
+      entry.values.push_back(load(*call().v, {row, token, head}));
+    }
+  }
+  return entry;
+}
+
 int Cache::append() {
   stored_type_ = dtype();
   const Index start = next_position();
   const Index key_heads = heads(*call().k);
   for (Index token = 0; token < tokens(0); ++token) {
     const std::vector<Turn> token_turns = turns({}, {start + token}, Side::query);
-    Entry& entry = entries_.emplace_back();
-    for (Index row = 0; row < rows(); ++row) {
+    for (Index row = 0; row < rows(); ++row)
       rotate_heads(*call().q, *call().q_out, {row, token}, token_turns);
-      for (Index head = 0; head < key_heads; ++head) {
-        entry.keys.push_back(load(*call().k, {row, token, head}));
-        entry.values.push_back(load(*call().v, {row, token, head}));
-      }
-    }
-    rotate_keys(entry, turns({}, {start + token}, Side::key));
+    rotate_keys(entries_.emplace_back(entry_of(token)), turns({}, {start + token}, Side::key));
   }
   for (Index token = 0; token < std::ssize(entries_); ++token) {
     for (Index i = 0; i < rows() * key_heads; ++i) {

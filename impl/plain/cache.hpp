@@ -19,6 +19,8 @@ class Cache : public Kernel {
   };
 
   std::vector<Entry>& entries() { return entries_; }
+  /// A token of this append, unrotated.
+  Entry entry_of(Index token);
   /// The position of the first token of this append.
   virtual Index next_position() { return std::ssize(entries_); }
   /// Rotates stored keys by a further `distance`.

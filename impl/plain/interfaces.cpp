@@ -79,6 +79,24 @@ struct OneModel : Kernel {
   double base() const override { return 5e5; }
 };
 
+/// Keeps the unrotated keys too, and rotates them all again on each append.
+struct RedoingCache : Cache {
+  static void declare(ropecheck_plugin& plugin) {
+    plugin.schedules = "default,dynamic,longrope,xpos:torchscale";
+    plugin.shift = nullptr;
+  }
+  int append() override {
+    unrotated.resize(entries().size());
+    entries() = unrotated;
+
+    for (Index token = 0; token < std::ssize(unrotated); ++token)
+      rotate_keys(entries()[token], turns({}, {token}, Side::key));
+    for (Index token = 0; token < tokens(0); ++token) unrotated.push_back(entry_of(token));
+    return Cache::append();
+  }
+  std::vector<Entry> unrotated;
+};
+
 const bool kAdded =
     add_plain<ForEveryModel<Table>>("table", "one f32 cos/sin table, packed tokens, in place") &&
     add_plain<ForEveryModel<CosSin>>("cos-sin",
@@ -88,6 +106,8 @@ const bool kAdded =
     add_plain<ForEveryModel<Packed>>("packed",
                                      "sequences of different lengths, each with an offset") &&
     add_plain<Aligned>("aligned", "three head sizes, 16-byte accesses, one offset for all rows") &&
+    add_plain<RedoingCache>("redoing-cache",
+                            "a KV cache that redoes its keys when the rotation changes") &&
     add_plain<OneModel>("one-model", "fixed to one spec") &&
     add_plain<ForEveryModel<Cache>>("cache", "a KV cache that can truncate and shift");
 

@@ -19,12 +19,14 @@ void Kernel::bind(const ropecheck_plugin& plugin, const ropecheck_spec& spec) {
   plugin_ = &plugin;
   spec_ = spec;
   read_spec(spec_);
+  decays_ = is(spec_.schedule, "xpos");
 }
 
 void Kernel::begin(const ropecheck_call& call) {
   call_ = &call;
   scaling_.reset();
-  longest_ = call.seq_len < spec_.max_position_embeddings ? 0 : std::max(longest_, call.seq_len);
+  const bool resets = is(spec_.variant, "ratchet") && call.seq_len < spec_.max_position_embeddings;
+  longest_ = resets ? 0 : std::max(longest_, call.seq_len);
 }
 
 const char* Kernel::spec_problem() const {
@@ -47,7 +49,7 @@ int Kernel::rotate() {
       std::vector<Turn> token_turns = turns(site, at, Side::query);
       rotate_heads(*call_->q, *call_->q_out, site, token_turns);
       if (call_->k != nullptr) {
-        if (is(spec_.schedule, "xpos")) token_turns = turns(site, at, Side::key);
+        if (decays_) token_turns = turns(site, at, Side::key);
         rotate_heads(*call_->k, *call_->k_out, site, token_turns);
       }
       if (call_->v != nullptr) copy_values(site, token_turns);
@@ -89,7 +91,9 @@ Index Kernel::position(Site site) {
                        : ropecheck_index_at(&ids, site.row, site.token);
 }
 
-Index Kernel::length() { return is(spec_.variant, "ratchet") ? longest_ : call_->seq_len; }
+Index Kernel::length() {
+  return is(spec_.variant, "ratchet") || is(spec_.variant, "flash") ? longest_ : call_->seq_len;
+}
 
 double Kernel::rung(double base, int index) {
   const double exponent = static_cast<double>(index) / planes();
@@ -109,7 +113,7 @@ const Scaling& Kernel::scaling() {
 
 double Kernel::gain(int plane, Index position, Side side) {
   if (call_->cos != nullptr) return 1;
-  if (!is(spec_.schedule, "xpos")) {
+  if (!decays_) {
     return plugin_->angles == ROPECHECK_FROM_SPEC ? scaling().gain
                                                   : rounded(angle_type(), call_->gain);
   }

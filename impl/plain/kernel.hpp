@@ -119,6 +119,7 @@ class Kernel {
   ropecheck_spec spec_{};
   std::optional<Scaling> scaling_;  ///< For this call.
   Index longest_ = 0;
+  bool decays_ = false;
 };
 
 /// Declares every schedule and arrangement that the rest of the declaration allows.

@@ -143,7 +143,7 @@ Real xpos_gain_in(const ropecheck_spec& spec, int plane, std::int64_t steps) {
 const char* const kAllSchedules =
     "default,linear,linear:te,ntk,ntk:vllm,ntk:mixed,dynamic,dynamic:ratchet,dynamic:vllm,"
     "yarn,yarn:ggml,yarn:vllm,yarn:deepseek,llama3,longrope,longrope:mscale,longrope:vllm,"
-    "proportional,proportional:vllm,xpos,xpos:torchscale,xpos:flash,explicit";
+    "proportional,proportional:vllm,xpos,xpos:torchscale,xpos:lucidrains,xpos:flash,explicit";
 
 Scaling scaling_of(const ropecheck_spec& spec, std::int64_t length, Type type,
                    const Ladder& ladder) {

@@ -121,6 +121,7 @@ HeadBalls::HeadBalls(const Bounds& bounds, const Estimate& estimate, Index vecto
       vector_(vector),
       travel_(estimate.travel(vector)),
       has_gain_(!travel_.has_gain_of({})),
+      inverse_gain_(1 / travel_.gain),
       // Values that the target has not touched may be the oracle's, rounded to f64.
       noise_(travel_.rotations > 0
                  ? travel_.noise

@@ -88,7 +88,7 @@ class HeadBalls {
     const Plane& channels = bounds_.form().planes[index];
     Pair<Real> value{values_.at(vector_, channels.first), values_.at(vector_, channels.second)};
     if (has_gain_) {
-      const auto scale = static_cast<Real>(1 / gain(index));
+      const auto scale = static_cast<Real>(travel_.steps == 0 ? inverse_gain_ : 1 / gain(index));
       value = {value.first * scale, value.second * scale};
     }
     const Real length = std::sqrt(value.first * value.first + value.second * value.second);
@@ -105,6 +105,7 @@ class HeadBalls {
   Index vector_;
   Travel travel_;
   bool has_gain_;
+  long double inverse_gain_;  ///< At the center.
   Rounding noise_;
   long double stretch_;  ///< 1 / (1 - the relative noise).
 };

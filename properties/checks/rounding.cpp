@@ -11,8 +11,9 @@ namespace {
 constexpr Index kFewestAngles = 4096;
 /// Two angles are distinct if they differ in this many leading bits of the phase.
 constexpr unsigned kAngleBits = 16;
-/// In units of the output's u. Truncation gives 0.72, which a wider limit might not see.
-constexpr double kWidestUsefulLimit = 0.6;
+/// In units of the output's u: what truncation gives, and how near to that a limit may come.
+constexpr double kTruncation = -0.72;
+constexpr double kLeastMargin = 0.12;
 
 Objection inapplicable(const Declaration& declaration) {
   const auto narrow = [](DType dtype) { return size_of(dtype) == 2; };
@@ -69,9 +70,14 @@ void check(Session& session, const Case& c) {
   if (sample.angles < kFewestAngles) return;
 
   const double limit = sample.limit / static_cast<double>(sample.angles) / unit;
-  if (limit <= kWidestUsefulLimit) session.tally().compared += 2 * sample.angles;
+  // A gain that was rounded to the data's type moves the mean by a known amount.
+  const double offset = session.bounds(call.dtype).gain_error().narrowing() / unit;
+  const auto distance = [&](double mean) {
+    return std::min(std::fabs(mean), std::fabs(mean - offset));
+  };
+  if (distance(kTruncation) >= limit + kLeastMargin) session.tally().compared += 2 * sample.angles;
   const double bias = sample.growth / static_cast<double>(sample.angles) / unit;
-  const double ratio = std::fabs(bias) / limit;
+  const double ratio = distance(bias) / limit;
   session.tally().worst_ratio = std::max(session.tally().worst_ratio, ratio);
   if (ratio <= 1) return;
   throw Violation{

@@ -37,7 +37,6 @@ double special(DType dtype, std::uint64_t bits) {
 
 /// `head_bits` is the same for a whole head, so that heads differ in scale and not all are special.
 double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint64_t bits) {
-  if (pattern <= Pattern::cancelling) return gaussian(bits);
   const std::uint64_t choice = mix(bits, 1);
   switch (pattern) {
     case Pattern::wide: {
@@ -93,13 +92,16 @@ Tensor generate(const Spec& spec, const Call& call, Index heads) {
   const bool by_plane = pattern == Pattern::unit || pattern == Pattern::cancelling;
   const auto form = by_plane ? lower(spec, call.length()) : nullptr;
   Tensor x(call.dtype, {call.batch, call.tokens, heads, spec.head_dim});
+  std::vector<double> head(spec.head_dim);
   for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
     const Index token = vector / heads;
     const std::uint64_t head_bits =
         mix(mix(mix(call.data.seed, token / call.tokens), token % call.tokens), vector % heads);
-    for (int channel = 0; channel < spec.head_dim; ++channel) {
-      x.set(vector, channel, element(pattern, call.dtype, head_bits, mix(head_bits, channel)));
-    }
+    for (int channel = 0; channel < spec.head_dim && pattern <= Pattern::cancelling; ++channel)
+      head[channel] = gaussian(mix(head_bits, channel));
+    for (int channel = 0; channel < spec.head_dim && pattern > Pattern::cancelling; ++channel)
+      head[channel] = element(pattern, call.dtype, head_bits, mix(head_bits, channel));
+    store_all(call.dtype, x.data(vector), head);
     if (by_plane) set_planes(*form, call, head_bits, x, vector);
   }
   return x;

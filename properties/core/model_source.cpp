@@ -45,6 +45,16 @@ Declaration narrowed(const Declaration& declaration, const Layer& layer) {
                     "the model with a flag such as --pairing",
                     layer.type, *found));
   }
+  const Spec& spec = layer.spec;
+  const Index highest = highest_position(declaration, spec);
+  const Index shortest = settled_length(spec, 0);
+  if (settled_length(spec, highest + 1) == shortest &&
+      settled_length(spec, last_position(spec) + 1) != shortest) {
+    throw InputError(
+        fmt::format("this model's {} changes only beyond position {}, the highest that the target "
+                    "can be sent; raise max_position",
+                    name(spec.schedule.kind), highest));
+  }
   Declaration fixed = declaration;
   fixed.spec = layer.spec;
   return fixed;

@@ -17,8 +17,8 @@ Index Tally::declined_cases() const {
 Tally& Tally::operator+=(const Tally& other) {
   for (const auto count :
        {&Tally::cases, &Tally::judged, &Tally::calls, &Tally::compared, &Tally::unverified,
-        &Tally::unrelated_calls, &Tally::resolved_tokens, &Tally::unresolved_tokens,
-        &Tally::bit_identical, &Tally::bit_different}) {
+        &Tally::unrelated_calls, &Tally::ambiguous_calls, &Tally::resolved_tokens,
+        &Tally::unresolved_tokens, &Tally::bit_identical, &Tally::bit_different}) {
     this->*count += other.*count;
   }
   for (const auto& [reason, count] : other.declined) declined[reason] += count;

@@ -69,6 +69,7 @@ struct Tally {
   /// Calls whose length selects another rotation than the rest of their case, so that no relation
   /// holds between them. Each was judged against its own exact value.
   Index unrelated_calls = 0;
+  Index ambiguous_calls = 0;  ///< See AngleError::is_ambiguous.
   double worst_ratio = 0;
 
   /// Tokens at positions that the bound can, and cannot, tell from their neighbours.

@@ -198,6 +198,7 @@ void Session::count(const Order& order, const Staging& staging) {
       tally_.note_unresolved(std::abs(position));
     }
   }
+  if (bound.angle_error().is_ambiguous()) ++tally_.ambiguous_calls;
   tally_.schedules.set(static_cast<std::size_t>(spec_.schedule.kind));
   tally_.note(feature_of(call.dtype));
   tally_.note(feature_of(spec_.pairing));

@@ -46,6 +46,24 @@ void keep_axis(Case& c, int axis) {
   c.spec.sections.clear();
 }
 
+/// Brings a threshold and the calls around it closer to 0 together.
+void lower_threshold(Case& c, Index distance) {
+  for (auto* length :
+       {&c.spec.schedule.original_max_position_embeddings, &c.spec.max_position_embeddings}) {
+    if (*length != 0) *length -= distance;
+  }
+  for (Call& call : c.calls) {
+    for (auto* positions : {&call.positions, &call.second_positions}) {
+      for (Index& position : *positions) position -= position >= distance ? distance : 0;
+    }
+  }
+  Call& first = c.calls.front();
+  if (first.operation != Operation::append || first.tokens <= distance) return;
+  first.data.values =
+      values_after(c.spec, first, Axis::tokens, index_range(distance, first.tokens));
+  first.tokens -= distance;
+}
+
 void add_size_edits(const Spec& spec, std::vector<Edit>& edits) {
   const auto keep = [&](Index planes, Index unrotated) {
     edits.emplace_back(
@@ -79,6 +97,11 @@ std::vector<Edit> spec_simplifications(const Spec& spec) {
     if (takes(spec.schedule.kind, key))
       edits.emplace_back([=](Case& c) { c.spec.schedule.*member = Schedule{}.*member; });
   });
+  if (depends_on_length(spec.schedule.kind) && !thresholds(spec).empty()) {
+    const Index threshold = thresholds(spec).front();
+    for (const Index goal : toward(1, threshold))
+      edits.emplace_back([=](Case& c) { lower_threshold(c, threshold - goal); });
+  }
   add_size_edits(spec, edits);
   reset(&Spec::base);
   reset(&Spec::pairing);

@@ -27,13 +27,13 @@ Enum draw_declared(const std::vector<Enum>& declared, Enum last_common, int comm
   return element_of(!common.empty() && percent(common_percent) ? common : declared);
 }
 
-std::vector<int> draw_sections(Axes axes, int planes) {
-  const Index count = axes == Axes::interleaved || percent(70) ? 3 : one_of({2, 4});
+/// Always three, as that is what kernels mean by M-RoPE.
+std::vector<int> draw_sections(int planes) {
   // Near thirds, as in real models, or anything.
   const bool even = percent(50);
   std::vector<int> sections;
   Index rest = planes;
-  for (Index left = count; left > 1; --left) {
+  for (Index left = 3; left > 1; --left) {
     const Index size =
         even ? std::min(rest, (rest + left - 1) / left + between(0, 2)) : between(0, rest);
     sections.push_back(static_cast<int>(size));
@@ -52,8 +52,7 @@ Spec draw_candidate(const Declaration& declaration, const Aim& aim, Scale scale)
     spec.window = draw_declared(declaration.windows, Window::front, 20);
   spec.sign = draw_declared(declaration.signs, Sign::forward, 60);
   spec.axes = draw_declared(declaration.axes, Axes::single, 55);
-  if (spec.axes != Axes::single && !spec.is_axial())
-    spec.sections = draw_sections(spec.axes, spec.planes());
+  if (spec.axes != Axes::single && !spec.is_axial()) spec.sections = draw_sections(spec.planes());
   if (!spec.is_axial()) draw_schedule(declaration, spec);
   return spec;
 }

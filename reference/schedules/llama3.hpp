@@ -19,7 +19,7 @@ Spectrum<Numbers> llama3(const Numbers& number, const Spec& spec) {
     const auto excess = original / wavelength - low;
     const auto kept =
         s.low_freq_factor == s.high_freq_factor ? step(excess) : clamp_to_unit(excess / width);
-    frequency = (number(1) - kept) * frequency / number(s.factor) + kept * frequency;
+    frequency = blend(number, frequency, number(s.factor), kept);
   }
   return spectrum;
 }

@@ -37,6 +37,17 @@ struct Spectrum {
   std::vector<Number> decays = {};
 };
 
+/// The share `kept` of the frequency, and the rest of it divided by the factor.
+template <class Numbers, class Number = typename Numbers::Number>
+Number blend(const Numbers& number, const Number& frequency, const Number& factor,
+             const Number& kept) {
+  const Number divided_share = number(1) - kept;
+  if (is_zero(divided_share)) return frequency;
+  const Number divided = frequency / factor;
+  // A kernel may instead subtract from the frequency, which cancels.
+  return number.by_difference(divided * divided_share + frequency * kept, frequency, divided);
+}
+
 template <class Numbers>
 Spectrum<Numbers> plain_spectrum(const Numbers& number, const Spec& spec) {
   return {number.ladder(number(spec.base), spec.planes()), number(1)};

@@ -44,11 +44,13 @@ Spectrum<Numbers> yarn(const Numbers& number, const Spec& spec) {
   auto width = high - low;
   if (ggml || is_zero(width)) width = max(width, narrowest);
 
+  const auto one = number(1);
+  const auto factor = number(s.factor);
   auto spectrum = plain_spectrum(number, spec);
   for (int i = 0; i < spec.planes(); ++i) {
     auto& frequency = spectrum.frequencies[i];
-    const auto kept = number(1) - clamp_to_unit((number(i) - low) / width);
-    frequency = frequency / number(s.factor) * (number(1) - kept) + frequency * kept;
+    const auto kept = one - clamp_to_unit((number(i) - low) / width);
+    frequency = blend(number, frequency, factor, kept);
   }
   spectrum.gain = yarn_gain(number, s);
   if (ggml) {

@@ -17,7 +17,7 @@ void judge_prefill(benchmark::State& state, DType dtype, Pairing pairing) {
 
   while (state.KeepRunning()) {
     const Bounds bounds(Oracle(spec), parse_precision("f32"), dtype);
-    if (!judge(bounds, x, y, call.positions).passed()) state.SkipWithError("a false alarm");
+    if (!judge(bounds, x, y, {call.positions}).passed()) state.SkipWithError("a false alarm");
   }
   state.SetItemsProcessed(state.iterations() * x.shape().elements());
 }

@@ -8,7 +8,7 @@ using testing::HasSubstr;
 using Usage = CommandTest;
 
 TEST_F(Usage, EveryHelpShowsExamples) {
-  for (const std::string command : {"", "check", "replay", "list"}) {
+  for (const std::string command : {"", "check", "replay", "spec", "list"}) {
     const Finished run = ropecheck(command + " --help");
     EXPECT_EQ(run.status, 0);
     EXPECT_THAT(run.out, HasSubstr("  ropecheck " + command));
@@ -18,8 +18,8 @@ TEST_F(Usage, EveryHelpShowsExamples) {
 TEST_F(Usage, ListNamesEverything) {
   const Finished run = ropecheck("list");
   EXPECT_EQ(run.status, 0);
-  for (const char* name :
-       {"  cpu ", "  ggml ", "  fault:v-rotated ", "  kv-cache-offset ", "  fast-math "}) {
+  for (const char* name : {"  cpu ", "  ggml ", "  fault:v-rotated ", "  kv-cache-offset ",
+                           "  fast-math ", "  yarn:ggml ", "  gpt-oss "}) {
     EXPECT_THAT(run.out, HasSubstr(name));
   }
 }

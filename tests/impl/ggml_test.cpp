@@ -18,5 +18,18 @@ TEST_F(Ggml, DriftsTooFarForStrict) {
   EXPECT_EQ(ropecheck("replay " + saved_case() + " ggml --precision f32").status, 0);
 }
 
+TEST_F(Ggml, PassesOnModelsAndFailsOnGptOssWhoseYarnItTruncates) {
+  const std::string check = "check ggml --seed 1 --level quick --only reference --model ";
+  for (const char* model :
+       {"llama-3.1-8b", "phi-3-128k", "gemma-4", "qwen3.5-27b", "gpt-oss --schedule yarn:ggml",
+        "deepseek-v3 --head-dim 64 --pairing interleaved"}) {
+    EXPECT_EQ(ropecheck(check + model).status, 0) << model;
+  }
+  const Finished run = ropecheck(check + "gpt-oss");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, testing::HasSubstr("the target declares yarn:ggml"));
+  EXPECT_EQ(ropecheck("replay " + saved_case() + " ggml").status, 1);
+}
+
 }  // namespace
 }  // namespace ropecheck

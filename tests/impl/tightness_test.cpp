@@ -3,6 +3,7 @@
 
 #include "properties/core/admission.hpp"
 #include "properties/core/inputs.hpp"
+#include "properties/core/model_source.hpp"
 #include "reference/judge.hpp"
 #include "tests/support/targets.hpp"
 
@@ -40,10 +41,10 @@ double worst_ratio(Target& target, DType dtype, Index lowest, Index highest) {
       const Tensor y = session.run(call, x).rotated();
       session.close();
       const std::vector<Index> judged = index_range(declaration.cache ? lowest : 0, call.tokens);
-      worst = std::max(
-          worst, judge(session.bounds(dtype), take(x, Axis::tokens, judged),
-                       take(y, Axis::tokens, judged), select(call, Axis::tokens, judged).positions)
-                     .worst_ratio);
+      worst = std::max(worst, judge(session.bounds(dtype), take(x, Axis::tokens, judged),
+                                    take(y, Axis::tokens, judged),
+                                    {select(call, Axis::tokens, judged).positions})
+                                  .worst_ratio);
     }
   }
   return worst;
@@ -74,6 +75,23 @@ TEST_P(Tightness, TheWorstErrorIsAGoodPartOfTheBound) {
   }
   expect_tight("far f32", worst_ratio(*target, DType::f32, 1 << 10, 1 << 17));
   fmt::print("error/bound of {}:{}\n", GetParam(), figures);
+}
+
+TEST(TightnessOnModels, ScaledSchedulesUseAGoodPartOfTheirBoundToo) {
+  const auto target = in_this_process("plain:pow");
+  for (const char* model : {"llama-3.1-8b", "gpt-oss", "deepseek-v3", "phi-3-128k", "gemma-3"}) {
+    const Spec spec = load_model(model).layers.front().spec;
+    const Call call{.tokens = 512, .k_heads = 1, .positions = index_range(130000, 130512)};
+    Session session(*target, {}, spec, call.length());
+    const Tensor x = make_input(spec, call);
+    const double ratio =
+        judge(session.bounds(call.dtype), x, session.run(call, x).rotated(), {call.positions})
+            .worst_ratio;
+    session.close();
+    fmt::print("error/bound on {}: {:.2f}\n", model, ratio);
+    EXPECT_GT(ratio, 0.2) << model;
+    EXPECT_LE(ratio, 1) << model;
+  }
 }
 
 }  // namespace

@@ -18,8 +18,9 @@ TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
   EXPECT_EQ(result.verdict, Verdict::passed);
   for (const PropertyResult& property : result.properties)
     EXPECT_EQ(property.status, Status::passed);
-  ASSERT_EQ(result.not_exercised.size(), 2U);
-  for (const Gap& gap : result.not_exercised) EXPECT_EQ(gap.reason, "needs --level deep");
+  ASSERT_EQ(result.not_exercised.size(), 3U);
+  for (const Gap& gap : result.not_exercised) {
+ EXPECT_EQ(gap.reason, gap.feature == "packed sequences" ? "not declared" : "needs --level deep"); }
 }
 
 TEST(Gate, TheStandardLevelHasTenThousandCases) {

@@ -74,6 +74,7 @@ TEST(Generator, EveryCombinationOfDeclarationsGetsCasesAtEveryScale) {
     d.in_place = d.cache ? InPlace::never : pick(all_values<InPlace>());
     d.tensors = d.cache ? Tensors::qkv : pick(all_values<Tensors>());
     d.inverse = !d.cache;
+    if (d.cache || d.position_form == PositionForm::offsets) d.axes = {Axes::single};
     d.min_position = pick(std::array<Index, 5>{0, 0, 2, -5, -kPositionLimit});
     d.max_position = pick(std::array<Index, 4>{3, 511, 131071, kPositionLimit});
     if (pick(std::array{true, false, false})) d.head_dims = {2, 9, 1024};

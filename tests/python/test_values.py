@@ -37,7 +37,7 @@ def test_the_partial_factor_survives_transformers_truncation():
         ({"head_dim": 7}, "rotary_dim is 7"),
         ({"head_dim": 8.0}, "head_dim is 8.0"),
         ({"head_dim": 2**32 + 8}, "head_dim is 4294967304"),
-        ({"base": math.nan}, "base is nan"),
+        ({"base": math.nan}, "must be finite"),
         ({"pairing": "neox"}, "choose from half, interleaved"),
     ],
 )

@@ -18,20 +18,20 @@ Tensor rounded_copy(const Tensor& exact, DType dtype) {
 
 TEST(Judge, FindsAnErrorPlantedInAnyOneElement) {
   for (const DType dtype : all_values<DType>()) {
-    for (const Pairing pairing : all_values<Pairing>()) {
+    for (const Pairing pairing : {Pairing::half, Pairing::interleaved}) {
       const Spec spec{40, 38, 1e4, pairing};
       const Call call{.dtype = dtype, .tokens = 2, .q_heads = 2, .positions = {3, -kPositionLimit}};
       const Bounds bounds(Oracle(spec), parse_precision("strict"), dtype);
       const Tensor x = make_input(spec, call);
-      const Tensor y = rounded_copy(bounds.oracle().rotate(x, call.positions), dtype);
-      ASSERT_TRUE(judge(bounds, x, y, call.positions).passed());
+      const Tensor y = rounded_copy(bounds.oracle().rotate(x, {call.positions}), dtype);
+      ASSERT_TRUE(judge(bounds, x, y, {call.positions}).passed());
       const double error = dtype == DType::f64 ? 0x1p-46 : 128 * unit_roundoff(dtype);
       for (Index i = 0; i < 4 * Index{spec.rotary_dim}; ++i) {
         const Index vector = i / spec.rotary_dim;
         const Index channel = i % spec.rotary_dim;
         Tensor wrong = y;
         wrong.set(vector, channel, y.at(vector, channel) + error);
-        const Judgement judgement = judge(bounds, x, wrong, call.positions);
+        const Judgement judgement = judge(bounds, x, wrong, {call.positions});
         ASSERT_FALSE(judgement.passed()) << name(dtype) << " " << i;
         ASSERT_EQ(std::pair(judgement.worst.vector, judgement.worst.channel),
                   std::pair(vector, channel));
@@ -48,7 +48,7 @@ Judgement judge_head(DType dtype, const std::vector<double>& x, const std::vecto
     return make_input(spec, {.dtype = dtype, .data = {Pattern::given, 0, values}});
   };
   return judge({Oracle(spec), parse_precision(precision), dtype}, tensor(x), tensor(y),
-               std::array{position});
+               {std::array{position}});
 }
 
 TEST(Judge, TheEdgeOfTheBoundIsExact) {

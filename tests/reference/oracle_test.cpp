@@ -35,7 +35,7 @@ INSTANTIATE_TEST_SUITE_P(Oracle, EitherAuthority,
                          });
 
 TEST_P(EitherAuthority, InterleavedPairingIsABlockDiagonalMatrix) {
-  const Oracle oracle({8, 6, 500, Pairing::interleaved}, GetParam());
+  const Oracle oracle({8, 6, 500, Pairing::interleaved}, 0, GetParam());
   for (const Index position : kPositions) {
     std::array<std::array<long double, 8>, 8> matrix{};
     matrix[6][6] = matrix[7][7] = 1;
@@ -55,7 +55,7 @@ TEST_P(EitherAuthority, InterleavedPairingIsABlockDiagonalMatrix) {
 }
 
 TEST_P(EitherAuthority, HalfPairingIsComplexMultiplication) {
-  const Oracle oracle({8, 8, 1e6, Pairing::half}, GetParam());
+  const Oracle oracle({8, 8, 1e6, Pairing::half}, 0, GetParam());
   for (const Index position : kPositions) {
     const Tensor y = rotated(oracle, x_, position);
     for (int i = 0; i < 4; ++i) {
@@ -69,7 +69,7 @@ TEST_P(EitherAuthority, HalfPairingIsComplexMultiplication) {
 
 TEST_P(EitherAuthority, TheWorkedExampleScoresByDistanceAlone) {
   // Plane 1 of this spec has frequency 0.1.
-  const Oracle oracle({4, 4, 100, Pairing::interleaved}, GetParam());
+  const Oracle oracle({4, 4, 100, Pairing::interleaved}, 0, GetParam());
   const auto score = [&](const std::vector<double>& k, Index m, Index n) {
     const Tensor q_m = rotated(oracle, {0, 0, 1, 0}, m);
     const Tensor k_n = rotated(oracle, k, n);
@@ -84,7 +84,8 @@ TEST_P(EitherAuthority, TheWorkedExampleScoresByDistanceAlone) {
 TEST(Oracle, MultiprecisionMatchesMpmathToFiftyDigits) {
   for (const MpmathValue& value : kMpmathValues) {
     const Spec spec{value.rotary_dim, value.rotary_dim, value.base};
-    const Turn<Big> turn = exact_turn(exact_frequencies(spec)[value.plane] * value.position);
+    const Turn<Big> turn =
+        exact_turn(exact_spectrum(spec).frequencies[value.plane] * value.position);
     EXPECT_LT(Big(abs(turn.cos - Big(value.cos))).convert_to<double>(), 1e-50) << value.cos;
     EXPECT_LT(Big(abs(turn.sin - Big(value.sin))).convert_to<double>(), 1e-50) << value.sin;
   }
@@ -101,7 +102,7 @@ TEST(Oracle, TheFastPathStaysWithinHalfOfItsAllowance) {
   for (const double base : {2.0, 1e4, 5e5, 1e18}) {
     const Spec spec{192, 192, base};
     const Oracle oracle(spec);
-    const std::vector<Big> frequencies = exact_frequencies(spec);
+    const std::vector<Big> frequencies = exact_spectrum(spec).frequencies;
     for (int sample = 0; sample < 5000; ++sample) {
       const auto plane = static_cast<int>(random() % 96);
       const Index position = sample < 2 ? (1 - 2 * sample) * kPositionLimit
@@ -116,7 +117,7 @@ TEST(Oracle, TheFastPathStaysWithinHalfOfItsAllowance) {
 
 TEST(NormalForm, FrequenciesAreGivenToTwiceDoublePrecision) {
   const Spec spec{128, 128, 5e5};
-  const std::vector<Big> exact = exact_frequencies(spec);
+  const std::vector<Big> exact = exact_spectrum(spec).frequencies;
   for (int i = 0; i < spec.planes(); ++i) {
     const Plane plane = lower(spec)->planes[i];
     const Big sum = Big(plane.frequency) + plane.frequency_low;

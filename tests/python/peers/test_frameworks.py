@@ -114,3 +114,15 @@ def test_reference_and_assert_close_take_torch_values():
     ropecheck.assert_close(y.bfloat16(), x, torch.arange(4), SPEC, precision="strict")
     with pytest.raises(AssertionError, match="over"):
         ropecheck.assert_close(y.bfloat16(), x, torch.arange(4) + 1, SPEC)
+
+
+def test_xpos_is_what_rotary_embedding_torch_computes():
+    from rotary_embedding_torch import RotaryEmbedding
+
+    spec = ropecheck.Spec(32, pairing="interleaved", schedule="xpos:lucidrains")
+    x = torch.randn(1, 2, 301, 32, generator=torch.Generator().manual_seed(1))
+    q, k = RotaryEmbedding(32, use_xpos=True).rotate_queries_and_keys(x, x)
+    ropecheck.assert_close(q, x, torch.arange(301), spec, layout="bhsd")
+    ropecheck.assert_close(k, x, torch.arange(301), spec, layout="bhsd", keys=True)
+    with pytest.raises(AssertionError):
+        ropecheck.assert_close(k, x, torch.arange(301), spec, layout="bhsd")

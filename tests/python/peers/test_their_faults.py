@@ -5,6 +5,8 @@ import pytest
 import torch
 from ropecheck.adapters import onnx_runtime, torch_onnx, transformers_cache, transformers_llama
 from rotary_embedding_torch import RotaryEmbedding
+from transformers import Gemma3TextConfig
+from transformers.models.gemma3 import modeling_gemma3
 
 import ropecheck
 
@@ -70,3 +72,40 @@ def test_dynamic_cache_loses_count_in_an_empty_batch():
     cache = transformers_cache.DynamicCache()
     cache.update(torch.ones(0, 1, 5, 2), torch.ones(0, 1, 5, 2), 0)
     assert cache.get_seq_length() == 0
+
+
+def test_dynamic_ntk_in_transformers_depends_on_earlier_calls(tmp_path):
+    (tmp_path / "config.json").write_text(
+        """{"model_type": "llama", "head_dim": 64, "max_position_embeddings": 4096,
+            "rope_scaling": {"type": "dynamic", "factor": 4}}"""
+    )
+    with pytest.raises(AssertionError, match="a call after others gives what it gives on a new"):
+        ropecheck.check("transformers-llama", model=tmp_path, only="history", level="quick", seed=1)
+
+
+@pytest.mark.parametrize("schedule", ["dynamic", "longrope"])
+def test_a_schedule_that_depends_on_the_length_cannot_take_an_empty_call(schedule):
+    @ropecheck.target(framework="torch", pairing="half", layout="bhsd", schedules=schedule)
+    def rope(q, k, positions, spec):
+        angles = transformers_llama.Rope(spec).rotary(q, positions)
+        return transformers_llama.apply_rotary_pos_emb(q, k, *angles)
+
+    assert "a valid call raises no RuntimeError" in findings(rope, "reference")
+
+
+def test_gemma_3_ignores_truncate_in_a_layers_parameters(tmp_path):
+    yarn = {"rope_type": "yarn", "factor": 32, "original_max_position_embeddings": 4096}
+    layers = {"full_attention": yarn | {"truncate": False}, "sliding_attention": {}}
+    config = Gemma3TextConfig(rope_parameters=layers)
+    config.save_pretrained(tmp_path)
+    rotary = modeling_gemma3.Gemma3RotaryEmbedding(config)
+
+    @ropecheck.target(
+        framework="torch",
+        spec=ropecheck.Spec.from_config(tmp_path, "full_attention"),
+        layout="bhsd",
+    )
+    def rope(q, k, positions):
+        return modeling_gemma3.apply_rotary_pos_emb(q, k, *rotary(q, positions, "full_attention"))
+
+    assert "each plane turns at the spec's frequency" in findings(rope, "spectrum")
