@@ -80,11 +80,12 @@ std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
   return positions;
 }
 
-std::string violation_text(const JudgedElement& element, double ratio, const NormalForm& form,
+const char* violation_text(const JudgedElement& element, double ratio, const NormalForm& form,
                            Shape shape) {
-  return fmt::format("y{} = {}",
-                     index_text(shape, element.vector, output_channel(form, element.channel)),
-                     comparison_text(element.actual, "exact", element.exact, element.bound, ratio));
+  return kept(
+      fmt::format("at position {}, y{} = {}", element.position,
+                  index_text(shape, element.vector, output_channel(form, element.channel)),
+                  comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
 }
 
 }  // namespace
@@ -149,12 +150,12 @@ EXPORTED const char* ropecheck_judge(const NativeCall* call, const char* precisi
     *verdict = {nullptr, x.shape().vectors() * spec.rotary_dim - judgement.unverified,
                 std::ranges::count_if(positions, [&](Index p) { return !bounds.resolves(p); })};
     if (!judgement.passed()) {
-      verdict->violation = kept(fmt::format(
-          "at position {}, {}", judgement.worst.position,
-          violation_text(judgement.worst, judgement.worst_ratio, bounds.form(), x.shape())));
-    } else if (const auto changed = find_changed_unrotated(spec, x, y)) {
-      verdict->violation = kept(violation_text(*changed, std::numeric_limits<double>::infinity(),
-                                               bounds.form(), x.shape()));
+      verdict->violation =
+          violation_text(judgement.worst, judgement.worst_ratio, bounds.form(), x.shape());
+    } else if (auto changed = find_changed_unrotated(spec, x, y)) {
+      changed->position = positions[changed->vector / call->heads];
+      verdict->violation = violation_text(*changed, std::numeric_limits<double>::infinity(),
+                                          bounds.form(), x.shape());
     }
   });
 }

@@ -35,7 +35,7 @@ struct Enclosure {
 };
 
 template <class Real>
-Enclosure<Real> enclose(const Rotor<Real>& rotor, Pair<Real> x) {
+[[gnu::always_inline]] inline Enclosure<Real> enclose(const Rotor<Real>& rotor, Pair<Real> x) {
   const Pair<Real> y = rotor.turn(x);
   const Real x0 = std::fabs(x.first);
   const Real x1 = std::fabs(x.second);

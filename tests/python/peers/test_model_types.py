@@ -44,7 +44,9 @@ def text_rope(config, layer_type):
     modeling = modeling_of(config)
     rotary = rotary_class(config)(config)
     layer = [layer_type] if "layer_type" in inspect.signature(rotary.forward).parameters else []
-    apply = getattr(modeling, "apply_rotary_pos_emb", None) or modeling.apply_rotary_emb
+    apply = getattr(modeling, "apply_rotary_pos_emb", None) or vars(modeling).get(
+        "apply_rotary_emb"
+    )
     if getattr(config, "rope_interleave", True):
         apply = getattr(modeling, "apply_rotary_pos_emb_interleave", apply)
     takes = list(inspect.signature(apply).parameters)
