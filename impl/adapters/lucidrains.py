@@ -11,7 +11,8 @@ import ropecheck
     framework="torch",
     pairing="interleaved",
     dtypes=["f32", "f16", "bf16"],
-    precision="f32,recipe=pow",
+    # The forward pass is in f32, but the gradient rounds each of its two terms to the data's type.
+    precision="framework,recipe=pow",
     partial=True,
     positions="shared",
     layout="bhsd",
