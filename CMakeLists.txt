@@ -12,6 +12,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Each library is one translation unit, which more than halves a full build and the lint.
+option(CMAKE_UNITY_BUILD "Compile the files of each library together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -35,9 +38,17 @@ if(ROPECHECK_SANITIZE)
   target_link_options(ropecheck_options INTERFACE ${sanitizers})
 endif()
 
+# For code that no case waits on.
+function(optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endforeach()
+endfunction()
+
 add_subdirectory(reference)
 add_subdirectory(impl)
 add_subdirectory(properties)
+add_subdirectory(fuzz)
 add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(python)

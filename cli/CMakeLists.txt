@@ -1,5 +1,7 @@
-add_executable(ropecheck check.cpp list.cpp main.cpp python_targets.cpp replay.cpp spec.cpp targets.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ropecheck ${sources})
 target_link_libraries(ropecheck PRIVATE
-  ropecheck_builtins ropecheck_config ropecheck_report ropecheck_search CLI11::CLI11 Boost::headers)
+  ropecheck_builtins ropecheck_config ropecheck_fuzzing ropecheck_report CLI11::CLI11 Boost::headers)
 target_compile_definitions(ropecheck PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")
 set_target_properties(ropecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+optimise_lightly(ropecheck)

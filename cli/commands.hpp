@@ -27,10 +27,9 @@ struct ModelArguments {
   Overrides overrides;
 };
 
-struct CheckArguments {
+struct JudgingArguments {
   TargetArguments target;
   ModelArguments model;
-  std::string level = "standard";
   std::optional<std::string> precision;
   std::vector<std::string> only;
   std::vector<std::string> require;
@@ -41,7 +40,19 @@ struct CheckArguments {
   std::string junit;
   std::string findings = ".ropecheck";
 };
+
+struct CheckArguments : JudgingArguments {
+  std::string level = "standard";
+};
 int check_command(const CheckArguments& arguments);
+
+struct FuzzArguments : JudgingArguments {
+  std::optional<double> time;
+  std::optional<std::int64_t> cases;
+  std::optional<std::string> corpus;
+  bool stops_at_first = false;
+};
+int fuzz_command(FuzzArguments arguments);
 
 struct ReplayArguments {
   std::string file;
@@ -50,6 +61,14 @@ struct ReplayArguments {
   double timeout = kDefaultTimeout;
 };
 int replay_command(const ReplayArguments& arguments);
+
+struct IdentifyArguments {
+  TargetArguments target;
+  ModelArguments model;
+  double timeout = kDefaultTimeout;
+  std::string json;
+};
+int identify_command(const IdentifyArguments& arguments);
 
 struct SpecArguments {
   ModelArguments model;

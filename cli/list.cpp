@@ -48,8 +48,9 @@ void list(Topic topic) {
       row(precision.name, precision.summary);
   } else {
     for (const Builtin& builtin : builtins()) {
+      const std::array needs{"", " (needs --level deep)", " (needs asan:)", " (needs fuzz)"};
       if (builtin.caught_by.empty() == (topic == Topic::targets))
-        row(builtin.name, builtin.summary);
+        row(builtin.name, builtin.summary + needs.at(static_cast<std::size_t>(builtin.needs)));
     }
   }
 }

@@ -82,41 +82,46 @@ std::uint64_t parse_seed(const std::string& text) {
   return seed;
 }
 
-void add_check(CLI::App& app, int& status) {
-  const auto arguments = std::make_shared<CheckArguments>();
-  CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
-  add_target(check, arguments->target);
+void add_judging(CLI::App& command, JudgingArguments& arguments) {
+  add_target(command, arguments.target);
   CLI::Option* model =
-      check.add_option("--model", arguments->model.source, kModelHelp)->type_name("M");
-  add_overrides(check, model, arguments->model.overrides);
-  check.add_option("--level", arguments->level, "quick, standard or deep")
-      ->capture_default_str()
-      ->type_name("LEVEL");
-  check.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
-  check.add_option("--only", arguments->only, "Run just this property; repeat it, or use commas")
+      command.add_option("--model", arguments.model.source, kModelHelp)->type_name("M");
+  add_overrides(command, model, arguments.model.overrides);
+  command.add_option("--precision", arguments.precision, kPrecisionHelp)->type_name("P");
+  command.add_option("--only", arguments.only, "Run just this property; repeat it, or use commas")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("PROPERTY");
-  check
-      .add_option("--require", arguments->require,
+  command
+      .add_option("--require", arguments.require,
                   "bitwise: results that should agree must do so bit for bit")
       ->allow_extra_args(false)
       ->type_name("WHAT");
-  check
+  command
       .add_option_function<std::string>(
-          "--seed", [arguments](const std::string& text) { arguments->seed = parse_seed(text); },
+          "--seed", [&arguments](const std::string& text) { arguments.seed = parse_seed(text); },
           "The same seed gives the same cases (default: random)")
       ->type_name("N");
-  check.add_option("--jobs", arguments->jobs, "Worker processes (default: the cores, at most 8)")
+  command.add_option("--jobs", arguments.jobs, "Worker processes (default: the cores, at most 8)")
       ->check(CLI::Range(1, 256).description(""))
       ->type_name("N");
-  add_timeout(check, arguments->timeout);
-  check.add_option("--json", arguments->json, "Write the result as JSON; - is standard output")
+  add_timeout(command, arguments.timeout);
+  command.add_option("--json", arguments.json, "Write the result as JSON; - is standard output")
       ->type_name("FILE");
-  check.add_option("--junit", arguments->junit, "Write the result as JUnit XML")->type_name("FILE");
-  check.add_option("--findings", arguments->findings, "Where failing cases are saved")
+  command.add_option("--junit", arguments.junit, "Write the result as JUnit XML")
+      ->type_name("FILE");
+  command.add_option("--findings", arguments.findings, "Where failing cases are saved")
       ->capture_default_str()
       ->type_name("DIR");
+}
+
+void add_check(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
+  add_judging(check, *arguments);
+  check.add_option("--level", arguments->level, "quick, standard or deep")
+      ->capture_default_str()
+      ->type_name("LEVEL");
   check.footer(R"(Examples:
   ropecheck check ./libmine.so
   ropecheck check ./libmine.so --model llama-3.1-8b
@@ -125,10 +130,36 @@ void add_check(CLI::App& app, int& status) {
   check.callback([arguments, &status] { status = check_command(*arguments); });
 }
 
+void add_fuzz(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<FuzzArguments>();
+  CLI::App& fuzz = *app.add_subcommand("fuzz", "Search for a kernel's faults with libFuzzer");
+  add_judging(fuzz, *arguments);
+  fuzz.get_option("--attach")->check([](const std::string&) {
+    return "fuzz starts its own workers";
+  });
+  fuzz.add_option("--time", arguments->time, "How long (default: 60); 0 runs until Ctrl-C")
+      ->check(CLI::Range(0.0, 1e8).description(""))
+      ->type_name("SECONDS");
+  fuzz.add_option("--cases", arguments->cases, "Stop after so many cases")
+      ->check(CLI::Range(1.0, 1e15).description(""))
+      ->type_name("N");
+  fuzz.add_option("--corpus", arguments->corpus,
+                  "Cases to start from, and where new ones are kept (default: under --findings)")
+      ->type_name("DIR");
+  fuzz.add_flag("--stop-at-first", arguments->stops_at_first, "Stop at the first finding");
+  fuzz.footer(R"(A plug-in gives coverage and sanitizer reports if it is built with
+  clang -g -O1 -fsanitize=address,undefined,fuzzer-no-link -shared -fPIC
+
+Examples:
+  ropecheck fuzz ./libmine.so --time 600
+  ropecheck fuzz mine.py:rope --model gpt-oss --corpus corpus/)");
+  fuzz.callback([arguments, &status] { status = fuzz_command(*arguments); });
+}
+
 void add_replay(CLI::App& app, int& status) {
   const auto arguments = std::make_shared<ReplayArguments>();
   CLI::App& replay = *app.add_subcommand("replay", "Run one saved case again");
-  replay.add_option("CASE", arguments->file, "A file that `check` saved")
+  replay.add_option("CASE", arguments->file, "A file that `check` or `fuzz` saved")
       ->required()
       ->type_name("");
   add_target(replay, arguments->target);
@@ -137,6 +168,25 @@ void add_replay(CLI::App& app, int& status) {
   replay.footer(R"(Example:
   ropecheck replay .ropecheck/reference-5f2c91d0.json ./libmine.so)");
   replay.callback([arguments, &status] { status = replay_command(*arguments); });
+}
+
+void add_identify(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<IdentifyArguments>();
+  CLI::App& identify =
+      *app.add_subcommand("identify", "Measure what a kernel computes, and how precisely");
+  add_target(identify, arguments->target);
+  CLI::Option* model =
+      identify
+          .add_option("--model", arguments->model.source, "Ask the kernel for this model's spec")
+          ->type_name("M");
+  add_overrides(identify, model, arguments->model.overrides);
+  add_timeout(identify, arguments->timeout);
+  identify.add_option("--json", arguments->json, "Write it as JSON; - is standard output")
+      ->type_name("FILE");
+  identify.footer(R"(Examples:
+  ropecheck identify mine.py:rope
+  ropecheck identify ./libmine.so --model gpt-oss)");
+  identify.callback([arguments, &status] { status = identify_command(*arguments); });
 }
 
 void add_spec(CLI::App& app, int& status) {
@@ -186,7 +236,9 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   int status = kExitPassed;
   add_check(app, status);
+  add_fuzz(app, status);
   add_replay(app, status);
+  add_identify(app, status);
   add_spec(app, status);
   add_list(app, status);
   add_worker(app);

@@ -23,37 +23,72 @@ bool in_a_builtin_family(const std::string& name) {
                              [&](const Builtin& b) { return b.name.starts_with(family); });
 }
 
-const ropecheck_plugin* open_by_name(const std::string& name) {
-  const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
-  if (builtin != builtins().end()) return builtin->open();
-  if (name == "ggml") {
-    if (const auto adapter = ggml_adapter()) return open_plugin(*adapter);
-    throw InputError("ggml was not found when ropecheck was built; `make peers` installs it");
-  }
+/// A built-in name, or the path of a library.
+std::string plugin_of(const std::string& name) {
   std::error_code error;
-  if (fs::exists(name, error)) return open_plugin(name);
-  const bool is_path = name.find_first_of("/.") != std::string::npos;
-  throw InputError(is_path ? "no such file"
-                           : "no such target or file; `ropecheck list` names the targets");
+  if (find_builtin(name) != nullptr) return name;
+  if (name == "ggml" && ggml_adapter()) return *ggml_adapter();
+  if (name != "ggml" && fs::exists(name, error)) return name;
+  const char* problem = name.find_first_of("/.") != std::string::npos
+                            ? "no such file"
+                            : "no such target or file; `ropecheck list` names the targets";
+  if (name == "ggml")
+    problem = "ggml was not found when ropecheck was built; `make peers` installs it";
+  throw InputError(fmt::format("cannot load {}: {}", name, problem));
+}
+
+bool needs_sanitizers(std::string_view load_error) {
+  return std::ranges::any_of(
+      std::array{"__asan", "__ubsan", "__sanitizer", "__sancov"}, [&](const char* prefix) {
+        return load_error.find(fmt::format("undefined symbol: {}", prefix)) !=
+               std::string_view::npos;
+      });
 }
 
 }  // namespace
 
 fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
 
-std::unique_ptr<Target> open_target(const TargetArguments& target) {
-  const std::string& name = target.name;
-  if (!target.attach.empty()) {
-    return std::make_unique<AttachedTarget>(name, Descriptor(target.attach[0]),
-                                            Descriptor(target.attach[1]));
-  }
-  const auto python = in_a_builtin_family(name) ? std::nullopt : python_worker(name);
-  return std::make_unique<WorkerTarget>(
-      name, python.value_or(std::vector<std::string>{own_path(), "worker", "--", name}));
+fs::path fuzzer_path() {
+  fs::path fuzzer = own_path().replace_filename("ropecheck-fuzz");
+  if (fs::exists(fuzzer)) return fuzzer;
+  throw InputError(
+      "fuzzing and instrumented targets need ropecheck-fuzz, which this build lacks; install Clang "
+      "with its libFuzzer (on Debian, clang and libclang-rt-dev) and build again");
 }
 
-void serve_target(const std::string& name) {
-  serve([&] { return open_by_name(name); });
+Worker worker_for(const std::string& name) {
+  if (name.starts_with(kSanitizedPrefix))
+    return {{fuzzer_path(), "worker", plugin_of(name.substr(kSanitizedPrefix.size()))}, true};
+  const auto python = in_a_builtin_family(name) ? std::nullopt : python_worker(name);
+  if (python) return {*python};
+  return {{own_path(), "worker", "--", plugin_of(name)}};
+}
+
+std::unique_ptr<Target> open_worker(const std::string& name, Worker& worker) {
+  try {
+    return std::make_unique<WorkerTarget>(name, worker.command);
+  } catch (const InputError& error) {
+    if (worker.is_sanitized || worker.command.front() != own_path() ||
+        !needs_sanitizers(error.what()))
+      throw;
+  }
+  worker = worker_for(std::string(kSanitizedPrefix) + name);
+  return std::make_unique<WorkerTarget>(name, worker.command);
+}
+
+std::unique_ptr<Target> open_target(const TargetArguments& target) {
+  if (!target.attach.empty()) {
+    return std::make_unique<AttachedTarget>(target.name, Descriptor(target.attach[0]),
+                                            Descriptor(target.attach[1]));
+  }
+  Worker worker = worker_for(target.name);
+  return open_worker(target.name, worker);
+}
+
+void serve_target(const std::string& plugin) {
+  const Builtin* builtin = find_builtin(plugin);
+  serve([&] { return builtin != nullptr ? builtin->open() : open_plugin(plugin); });
 }
 
 std::optional<fs::path> ggml_adapter() {

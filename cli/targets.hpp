@@ -15,10 +15,25 @@ namespace ropecheck {
 /// load.
 std::unique_ptr<Target> open_target(const TargetArguments& target);
 
-/// What that worker does.
-void serve_target(const std::string& name);
+/// Before a built-in name or a plug-in: run it under the sanitizers.
+constexpr std::string_view kSanitizedPrefix = "asan:";
+
+struct Worker {
+  std::vector<std::string> command;
+  bool is_sanitized = false;
+};
+
+/// The two steps of open_target. The second changes `worker` to the sanitised one if the plug-in
+/// turns out to be instrumented.
+Worker worker_for(const std::string& name);
+std::unique_ptr<Target> open_worker(const std::string& name, Worker& worker);
+
+/// What a plain worker does.
+void serve_target(const std::string& plugin);
 
 std::filesystem::path own_path();
+/// Throws InputError, saying what is missing, if ropecheck-fuzz was not built.
+std::filesystem::path fuzzer_path();
 
 /// The ggml adapter's library, if it was built.
 std::optional<std::filesystem::path> ggml_adapter();

@@ -2,8 +2,9 @@
 add_library(ropecheck_header INTERFACE)
 target_include_directories(ropecheck_header INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(ropecheck_cpu STATIC cpu/phase_steps.cpp cpu/rope.cpp)
+add_library(ropecheck_cpu STATIC cpu/convert.cpp cpu/phase_steps.cpp cpu/rope.cpp)
 target_link_libraries(ropecheck_cpu PUBLIC ropecheck_options hwy::hwy Threads::Threads)
+set_target_properties(ropecheck_cpu PROPERTIES UNITY_BUILD OFF)  # Highway includes a file again.
 
 # An object library, because these files register themselves and nothing refers to them.
 file(GLOB plain_and_faulty CONFIGURE_DEPENDS plain/*.cpp faults/*.cpp)

@@ -14,6 +14,12 @@ std::vector<Builtin>& registry() {
 
 const std::vector<Builtin>& builtins() { return registry(); }
 
+const Builtin* find_builtin(const std::string& name) {
+  const auto found = std::find_if(registry().begin(), registry().end(),
+                                  [&](const Builtin& builtin) { return builtin.name == name; });
+  return found == registry().end() ? nullptr : &*found;
+}
+
 bool add_builtin(Builtin builtin) {
   auto& all = registry();
   const auto place = std::find_if(all.begin(), all.end(),

@@ -39,7 +39,16 @@ enum {
   ROPECHECK_AXES_AXIAL = 8,
   ROPECHECK_AXES_AXIAL_ALTERNATING = 16
 };
-enum { ROPECHECK_F64 = 1, ROPECHECK_F32 = 2, ROPECHECK_F16 = 4, ROPECHECK_BF16 = 8 };
+enum {
+  ROPECHECK_F64 = 1,
+  ROPECHECK_F32 = 2,
+  ROPECHECK_F16 = 4,
+  ROPECHECK_BF16 = 8,
+  /* Only for outputs: OCP's 8-bit types (e4m3 has no Inf), and whichever type the input has. */
+  ROPECHECK_E4M3 = 16,
+  ROPECHECK_E5M2 = 32,
+  ROPECHECK_DATA = 64
+};
 
 /* Choices. The first of each is the default. */
 enum {
@@ -61,6 +70,7 @@ enum { ROPECHECK_BSHD, ROPECHECK_BHSD, ROPECHECK_SBHD, ROPECHECK_THD, ROPECHECK_
 enum { ROPECHECK_STRIDES_ANY, ROPECHECK_STRIDES_UNIT_LAST, ROPECHECK_STRIDES_DENSE };
 enum { ROPECHECK_IN_PLACE_NEVER, ROPECHECK_IN_PLACE_ALWAYS, ROPECHECK_IN_PLACE_MAY };
 enum { ROPECHECK_DEVICE_CPU, ROPECHECK_DEVICE_CUDA };
+enum { ROPECHECK_CONVERTS_QK, ROPECHECK_CONVERTS_K };
 
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
  * never NULL and never negative, and `byte_offset` is always 0. */
@@ -72,7 +82,7 @@ typedef struct ropecheck_tensor {
   } device;
   int32_t ndim;
   struct {
-    uint8_t code; /* 0 integer, 2 float, 4 bfloat. */
+    uint8_t code; /* 0 integer, 2 float, 4 bfloat, 10 e4m3, 12 e5m2. */
     uint8_t bits;
     uint16_t lanes;
   } dtype;
@@ -161,7 +171,7 @@ typedef struct ropecheck_call {
   const ropecheck_tensor* table;
 
   double gain;         /* Multiplies the rotated channels. xPos's gains are not in it. */
-  double output_scale; /* Multiplies all of q_out and k_out. 1 unless the output is quantised. */
+  double output_scale; /* Multiplies every channel of an 8-bit output; else 1. */
   int64_t seq_len;     /* The effective sequence length: 1 + the largest position. */
   int32_t inverse;     /* Nonzero: apply the transpose, as a backward pass does. */
   void* stream;        /* The stream to launch on for a device target; else NULL. */
@@ -202,7 +212,7 @@ typedef struct ropecheck_plugin {
   int32_t validates;    /* Nonzero: invalid requests are refused. */
   int32_t tensors;      /* ROPECHECK_Q... */
   int32_t angles;       /* ROPECHECK_FROM_... */
-  uint32_t table_dtype; /* Default: the data's; for angles, at least f32. */
+  uint32_t table_dtype; /* A set. Default: the data's; for angles, at least f32. */
   int32_t table_layout;
   int32_t positions;     /* ROPECHECK_POSITIONS_... */
   int32_t position_form; /* ROPECHECK_POSITION_... */
@@ -212,9 +222,11 @@ typedef struct ropecheck_plugin {
   int32_t alignment; /* Bytes; buffers start on it and padding is a multiple of it. Default: 1. */
   int32_t in_place;
   int32_t device;
-  uint32_t windows; /* Default: ROPECHECK_FRONT. */
-  uint32_t signs;   /* Default: ROPECHECK_FORWARD. */
-  uint32_t axes;    /* Default: ROPECHECK_AXES_SINGLE. */
+  uint32_t windows;       /* Default: ROPECHECK_FRONT. */
+  uint32_t signs;         /* Default: ROPECHECK_FORWARD. */
+  uint32_t axes;          /* Default: ROPECHECK_AXES_SINGLE. */
+  uint32_t output_dtypes; /* Default: ROPECHECK_DATA. */
+  int32_t converts;       /* The outputs that get those types: ROPECHECK_CONVERTS_... */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \
@@ -223,9 +235,10 @@ typedef struct ropecheck_plugin {
 /* The one exported symbol. Its result must stay valid while the library is loaded. */
 __attribute__((visibility("default"))) const ropecheck_plugin* ropecheck_entry(void);
 
-/* One of ROPECHECK_F64, ROPECHECK_F32, ROPECHECK_F16 and ROPECHECK_BF16. */
+/* One of ROPECHECK_F64 to ROPECHECK_E5M2. */
 static inline uint32_t ropecheck_dtype(const ropecheck_tensor* tensor) {
   if (tensor->dtype.code == 4) return ROPECHECK_BF16;
+  if (tensor->dtype.bits == 8) return tensor->dtype.code == 10 ? ROPECHECK_E4M3 : ROPECHECK_E5M2;
   if (tensor->dtype.bits == 16) return ROPECHECK_F16;
   return tensor->dtype.bits == 32 ? ROPECHECK_F32 : ROPECHECK_F64;
 }

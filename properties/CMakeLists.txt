@@ -8,7 +8,9 @@ add_layer(core PUBLIC ropecheck_reference PRIVATE ropecheck_config nlohmann_json
 add_layer(harness PUBLIC ropecheck_core
   PRIVATE nlohmann_json::nlohmann_json Boost::headers ${CMAKE_DL_LIBS})
 add_layer(checks PUBLIC ropecheck_harness)
-add_layer(search PUBLIC ropecheck_checks PRIVATE rapidcheck Threads::Threads)
+add_layer(diagnosis PUBLIC ropecheck_checks)
+optimise_lightly(ropecheck_diagnosis)
+add_layer(search PUBLIC ropecheck_diagnosis PRIVATE rapidcheck Threads::Threads)
 # GCC cannot see that rc::Maybe is read only when it is set.
 set_source_files_properties(search/shrink.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,6 +1,7 @@
 # The package needs no Python to build. It is assembled in build/python/, and installed for a wheel.
 add_library(ropecheck_native MODULE native.cpp)
 target_link_libraries(ropecheck_native PRIVATE ropecheck_harness nlohmann_json::nlohmann_json)
+optimise_lightly(ropecheck_native)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ropecheck)
 set_target_properties(ropecheck_native PROPERTIES
   PREFIX "" OUTPUT_NAME native LIBRARY_OUTPUT_DIRECTORY ${package}/engine)
@@ -11,8 +12,13 @@ file(GLOB adapters CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/impl/adapters/*.py)
 if(SKBUILD)
   target_compile_definitions(ropecheck PRIVATE ROPECHECK_PYTHON_PACKAGE="..")
   # The wheel carries the libraries that a machine without the build's packages would lack.
-  set_target_properties(ropecheck ropecheck_native PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS ropecheck ropecheck_native RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
+  set(engine ropecheck ropecheck_native)
+  if(TARGET ropecheck-fuzz)
+    list(APPEND engine ropecheck-fuzz)
+    add_dependencies(ropecheck ropecheck-fuzz)
+  endif()
+  set_target_properties(${engine} PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${engine} RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine
     PRE_INCLUDE_REGEXES fmt hwy jsoncpp pugixml PRE_EXCLUDE_REGEXES .)
   install(FILES ${adapters} DESTINATION ropecheck/adapters)

@@ -40,9 +40,11 @@ Rounding delivery_error(Delivery delivery) {
 
 }  // namespace
 
-Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery delivery)
+Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery delivery,
+               std::optional<Conversion> converted)
     : oracle_(std::move(oracle)),
       dtype_(data),
+      output_(converted.value_or(Conversion{data})),
       delivery_(delivery),
       angle_error_(oracle_.form(), precision, data, delivery),
       gain_error_(oracle_.form(), precision, data, delivery),
@@ -55,10 +57,30 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
   trig_absolute_ = static_cast<double>(trig.absolute) * (1 + factor_.relative);
   const Rounding input = flushing(data, flush).then(conversion(data, arithmetic, flush));
   product_ = input.then(operation_in(arithmetic, flush));
+  // A result may be rounded to the data's type on its way to a coarser one.
+  const bool by_way_of_data = unit_roundoff(output_.dtype) >= unit_roundoff(data);
+  const DType held = by_way_of_data ? data : arithmetic;
+  Rounding storing = conversion(arithmetic, held, flush).then(flushing(held, flush));
+  if (converts()) {
+    const DType last = output_.scale == 1 && by_way_of_data ? data : arithmetic;
+    Rounding narrowing =
+        conversion(last, output_.dtype, flush).then(flushing(output_.dtype, flush));
+    // Underflow terms are multiplied by the scale below, and this one comes after the scale.
+    narrowing.absolute /= std::max(output_.scale, 1.0);
+    storing = storing.then(narrowing);
+  }
   // A sum that underflows is exact, unless it is flushed.
-  result_ = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}
-                .then(conversion(arithmetic, data, flush))
-                .then(flushing(data, flush));
+  result_ = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}.then(storing);
+  if (output_.scale != 1) {
+    // The scale is rounded, perhaps inverted, and multiplies the table, x or the result.
+    const Rounding step =
+        operation_in(arithmetic, flush).then(conversion(arithmetic, table, flush));
+    scaling_ = step.then(step).then(step);
+    factor_.absolute += step.absolute;
+    product_.absolute += step.absolute;
+  }
+  passing_ = input.then(scaling_).then(storing);
+  passing_.absolute *= std::max(output_.scale, 1.0);
   if (oracle_.has_gain() && !delivers_cos_sin(delivery.form)) {
     // The product with the gain may underflow too, wherever it comes.
     factor_.absolute += operation_in(first, flush).absolute;
@@ -75,15 +97,16 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
                 std::numbers::sqrt2 * static_cast<double>(trig.absolute);
   const double largest_factor = 1 + terms_.relative + terms_.absolute / terms_.gain;
   product_limit_ = largest_finite(arithmetic) / largest_factor;
+  if (converts()) product_limit_ = std::min(product_limit_, largest_finite(held) / largest_factor);
   factor_limit_ =
       std::min({largest_finite(first), largest_finite(table), largest_finite(arithmetic)}) /
       largest_factor;
-  result_limit_ = std::min(largest_finite(arithmetic), largest_finite(data));
+  result_limit_ = std::min(largest_finite(arithmetic), largest_finite(output_.dtype));
 }
 
 Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
   const double oracle = dtype_ == DType::f64 ? kOracleError<long double> : kOracleError<double>;
-  Rounding applying{gain_error_.relative(steps)};
+  Rounding applying = Rounding{gain_error_.relative(steps)}.then({scaling_.relative});
   // A key's gain may be the reciprocal of one that underflowed, or that overflowed and gives 0.
   const bool reciprocal = steps != 0 && !delivers_cos_sin(delivery_.form);
   if (reciprocal)
@@ -91,12 +114,14 @@ Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
   const double lost = reciprocal && gain * factor_limit_ <= 1 ? gain : 0;
   const double relative = factor_.then(applying).then(product_).relative;
   // The gain may come last, and then magnifies what underflowed before it.
-  const double magnified = std::max(gain, 1.0);
-  const double underflow =
-      static_cast<double>(factor_.absolute) * (delivers_cos_sin(delivery_.form) ? 1 : magnified);
+  const double enlarged = std::max(output_.scale, 1.0);
+  const double magnified = std::max(gain, 1.0) * enlarged;
+  const double underflow = static_cast<double>(factor_.absolute) *
+                           (delivers_cos_sin(delivery_.form) ? enlarged : magnified);
+  gain *= output_.scale;
   const double absolute =
       (trig_absolute_ * gain + underflow) * (1 + applying.then(product_).relative) + oracle * gain +
-      lost;
+      lost * output_.scale;
   const double largest_factor = magnified * (1 + relative) + absolute;
   return {gain, relative, absolute,
           2 * product_.absolute * largest_factor * (1 + result_.relative) +
@@ -130,9 +155,11 @@ double Bounds::bias_limit(Index position) const {
 }
 
 bool Bounds::can_overflow(long double magnitude, GainRange gains) const {
-  if (!oracle_.has_gain()) return magnitude >= product_limit_;
+  if (!oracle_.has_gain() && !converts()) return magnitude >= product_limit_;
+  gains.most *= std::max(output_.scale, 1.0);
   // If the gain comes last, the sum before it must fit too.
-  const double growth = std::max(gains.most, std::numbers::sqrt2);
+  const double growth = converts() ? std::max(gains.most, 1.0) * std::numbers::sqrt2
+                                   : std::max(gains.most, std::numbers::sqrt2);
   return gains.most >= factor_limit_ || magnitude * growth >= product_limit_;
 }
 

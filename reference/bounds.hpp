@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "reference/angle_error.hpp"
 #include "reference/gain_error.hpp"
@@ -54,11 +55,14 @@ struct GainRange {
 
 class Bounds {
  public:
-  Bounds(Oracle oracle, const Precision& precision, DType data, Delivery delivery = {});
+  Bounds(Oracle oracle, const Precision& precision, DType data, Delivery delivery = {},
+         std::optional<Conversion> converted = std::nullopt);
 
   const Oracle& oracle() const { return oracle_; }
   const NormalForm& form() const { return oracle_.form(); }
   DType dtype() const { return dtype_; }
+  DType output_dtype() const { return output_.dtype; }
+  bool converts() const { return output_.dtype != dtype_; }
   const AngleError& angle_error() const { return angle_error_; }
   const GainError& gain_error() const { return gain_error_; }
 
@@ -66,6 +70,7 @@ class Bounds {
   Rotor<Real> rotor(int plane, Index position, bool inverse, Side side = Side::query) const {
     Turn<Real> turn = oracle_.delivered_turn<Real>(plane, position, side, delivery_);
     if (inverse) turn.sin = -turn.sin;
+    if (output_.scale != 1) turn = {turn.cos * output_.scale, turn.sin * output_.scale};
     const bool decays = form().decays();
     const Terms terms = decays
                             ? terms_for(static_cast<double>(form().gain_at(plane, position, side)),
@@ -86,6 +91,13 @@ class Bounds {
             .sag = versine * grown + result_.relative,
             .swing = sine * grown,
             .floor = static_cast<Real>(terms.floor)};
+  }
+
+  /// What a converting kernel makes of an unrotated element: the exact value, and the bound.
+  template <class Real>
+  Pair<Real> passed_through(Real x) const {
+    const Real exact = x * output_.scale;
+    return {exact, std::fabs(exact) * passing_.relative + static_cast<Real>(passing_.absolute)};
   }
 
   GainRange gains(Index position, Side side) const;
@@ -123,6 +135,7 @@ class Bounds {
 
   Oracle oracle_;
   DType dtype_;
+  Conversion output_;
   Delivery delivery_;
   AngleError angle_error_;
   GainError gain_error_;
@@ -130,6 +143,8 @@ class Bounds {
   Rounding factor_;       ///< Without that.
   Rounding product_;
   Rounding result_;
+  Rounding scaling_;
+  Rounding passing_;
   long double least_floor_;
   Terms terms_;  ///< At the center.
   Rounding plane_noise_;

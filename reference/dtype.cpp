@@ -19,7 +19,11 @@ template <DType kType>
 std::uint16_t encode(double value) {
   constexpr Format format = format_of(kType);
   const int fraction_bits = format.digits - 1;
-  const auto infinity = static_cast<std::uint64_t>(2 * format.max_exponent + 1) << fraction_bits;
+  // e4m3 overflows to its one NaN.
+  const std::uint64_t infinity = kType == DType::e4m3
+                                     ? 0x7F
+                                     : static_cast<std::uint64_t>(2 * format.max_exponent + 1)
+                                           << fraction_bits;
   const double magnitude = std::fabs(value);
 
   std::uint64_t code = 0;
@@ -36,7 +40,8 @@ std::uint16_t encode(double value) {
     const auto rebias = static_cast<std::uint64_t>(kDoubleBias - format.max_exponent);
     code = std::min(rounded - (rebias << fraction_bits), infinity);
   }
-  return static_cast<std::uint16_t>(code | (std::signbit(value) ? 0x8000U : 0U));
+  return static_cast<std::uint16_t>(code |
+                                    (std::signbit(value) ? 1U << (8U * format.bytes - 1) : 0U));
 }
 
 }  // namespace
@@ -44,6 +49,7 @@ std::uint16_t encode(double value) {
 double unit_roundoff(DType dtype) { return power_of_two(-format_of(dtype).digits); }
 
 double largest_finite(DType dtype) {
+  if (dtype == DType::e4m3) return 448;
   return (2 - 2 * unit_roundoff(dtype)) * power_of_two(format_of(dtype).max_exponent);
 }
 
@@ -51,7 +57,9 @@ double smallest_normal(DType dtype) { return power_of_two(1 - format_of(dtype).m
 
 double smallest_subnormal(DType dtype) { return smallest_normal(dtype) * 2 * unit_roundoff(dtype); }
 
-std::uint16_t encode_16_bit(DType dtype, double value) {
+std::uint16_t encode_narrow(DType dtype, double value) {
+  if (dtype == DType::e4m3) return encode<DType::e4m3>(value);
+  if (dtype == DType::e5m2) return encode<DType::e5m2>(value);
   return dtype == DType::f16 ? encode<DType::f16>(value) : encode<DType::bf16>(value);
 }
 
@@ -65,7 +73,10 @@ void store_all(DType dtype, std::byte* destination, std::span<const double> valu
     return store_each([](double value) { return static_cast<float>(value); });
   if (dtype == DType::f16)
     return store_each([](double value) { return encode<DType::f16>(value); });
-  store_each([](double value) { return encode<DType::bf16>(value); });
+  if (dtype == DType::bf16)
+    return store_each([](double value) { return encode<DType::bf16>(value); });
+  store_each(
+      [dtype](double value) { return static_cast<std::uint8_t>(encode_narrow(dtype, value)); });
 }
 
 double round_to(DType dtype, double value) {

@@ -12,17 +12,20 @@
 
 namespace ropecheck {
 
-enum class DType { f64, f32, f16, bf16 };
-constexpr auto names(DType) { return name_list("f64", "f32", "f16", "bf16"); }
+/// The 8-bit types are OCP's, and serve only as outputs. e4m3 has no infinity.
+enum class DType { f64, f32, f16, bf16, e4m3, e5m2 };
+constexpr auto names(DType) { return name_list("f64", "f32", "f16", "bf16", "e4m3", "e5m2"); }
+inline constexpr std::array kInputTypes{DType::f64, DType::f32, DType::f16, DType::bf16};
 
 struct Format {
   int bytes;
   int digits;        ///< Significand bits, the implicit one included.
-  int max_exponent;  ///< Of the largest binade; also the bias.
+  int max_exponent;  ///< The bias. Of the largest binade, except in e4m3.
 };
 
 constexpr Format format_of(DType dtype) {
-  constexpr std::array<Format, 4> formats{{{8, 53, 1023}, {4, 24, 127}, {2, 11, 15}, {2, 8, 127}}};
+  constexpr std::array<Format, 6> formats{
+      {{8, 53, 1023}, {4, 24, 127}, {2, 11, 15}, {2, 8, 127}, {1, 4, 7}, {1, 3, 15}}};
   return formats[static_cast<std::size_t>(dtype)];
 }
 
@@ -47,14 +50,22 @@ inline float decode_bf16(std::uint16_t bits) {
 inline float decode_f16(std::uint16_t bits) {
   const std::uint32_t magnitude = bits & 0x7FFFU;
   const std::uint32_t rebias = magnitude >= 0x7C00U ? 255U - 31U : 127U - 15U;
-  const float value = magnitude < 0x400U
-                          ? static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F
-                          : std::bit_cast<float>((magnitude << 13U) + (rebias << 23U));
-  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | (bits & 0x8000U) << 16U);
+  const auto subnormal =
+      std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F);
+  // A mask and not a branch, so that loops over this are vectorised.
+  const std::uint32_t small = magnitude < 0x400U ? ~0U : 0U;
+  const std::uint32_t normal = (magnitude << 13U) + (rebias << 23U);
+  return std::bit_cast<float>((subnormal & small) | (normal & ~small) | (bits & 0x8000U) << 16U);
 }
 
-/// Rounds once, straight from double, to the bits of f16 or bf16.
-std::uint16_t encode_16_bit(DType dtype, double value);
+inline float decode_fp8(DType dtype, std::uint8_t bits) {
+  if (dtype == DType::e5m2) return decode_f16(static_cast<std::uint16_t>(bits << 8U));
+  if ((bits & 0x7FU) == 0x7FU) return std::numeric_limits<float>::quiet_NaN();
+  return 256 * decode_f16(static_cast<std::uint16_t>((bits & 0x80U) << 8U | (bits & 0x7FU) << 7U));
+}
+
+/// Rounds once, straight from double, to the bits of a type of 16 bits or fewer.
+std::uint16_t encode_narrow(DType dtype, double value);
 
 template <class T>
 T load_as(const std::byte* source) {
@@ -71,6 +82,7 @@ void store_as(std::byte* destination, T value) {
 inline double load(DType dtype, const std::byte* source) {
   if (dtype == DType::f64) return load_as<double>(source);
   if (dtype == DType::f32) return load_as<float>(source);
+  if (dtype >= DType::e4m3) return decode_fp8(dtype, load_as<std::uint8_t>(source));
   const auto bits = load_as<std::uint16_t>(source);
   return dtype == DType::f16 ? decode_f16(bits) : decode_bf16(bits);
 }
@@ -78,7 +90,9 @@ inline double load(DType dtype, const std::byte* source) {
 inline void store(DType dtype, std::byte* destination, double value) {
   if (dtype == DType::f64) return store_as(destination, value);
   if (dtype == DType::f32) return store_as(destination, static_cast<float>(value));
-  store_as(destination, encode_16_bit(dtype, value));
+  const std::uint16_t bits = encode_narrow(dtype, value);
+  size_of(dtype) == 2 ? store_as(destination, bits)
+                      : store_as(destination, static_cast<std::uint8_t>(bits));
 }
 
 void store_all(DType dtype, std::byte* destination, std::span<const double> values);

@@ -48,9 +48,9 @@ class Judge {
     const Index first = token_ * x_.shape().heads;
     for (Index vector = first + begin; vector < first + end; ++vector) {
       // Few heads hold a new worst element, and only those need a close look.
-      if (kScreened && screen_.within(x_.data(vector), y_.data(vector), result_.worst_ratio))
-        continue;
-      judge_vector(vector);
+      if (!kScreened || !screen_.within(x_.data(vector), y_.data(vector), result_.worst_ratio))
+        judge_vector(vector);
+      if (bounds_.converts()) judge_unrotated(vector);
     }
   }
 
@@ -63,13 +63,31 @@ class Judge {
       if (std::isfinite(x.first) && std::isfinite(x.second)) {
         judge_element(vector, plane.first, exact.first, bound.first);
         judge_element(vector, plane.second, exact.second, bound.second);
-      } else if (std::isfinite(y_.at(vector, plane.first)) &&
-                 std::isfinite(y_.at(vector, plane.second))) {
+      } else if (!may_be_nonfinite(y_.at(vector, plane.first)) &&
+                 !may_be_nonfinite(y_.at(vector, plane.second))) {
         record(kInfinity, vector, plane.first, exact.first, 0);  // A NaN or Inf was hidden.
       } else {
         result_.unverified += 2;
       }
     }
+  }
+
+  void judge_unrotated(Index vector) {
+    const Channels channels = bounds_.form().spec.unrotated();
+    for (Index channel = channels.begin; channel < channels.end; ++channel) {
+      const auto [exact, bound] = bounds_.passed_through<Real>(x_.at(vector, channel));
+      if (std::isfinite(exact)) {
+        judge_element(vector, channel, exact, bound);
+      } else if (!may_be_nonfinite(y_.at(vector, channel))) {
+        record(kInfinity, vector, channel, exact, 0);
+      }
+    }
+  }
+
+  /// A conversion may clamp, which turns Inf and NaN into the largest value.
+  bool may_be_nonfinite(double actual) const {
+    return !std::isfinite(actual) ||
+           (bounds_.converts() && std::fabs(actual) == largest_finite(y_.dtype()));
   }
 
   void judge_element(Index vector, Index channel, Real exact, Real bound) {
@@ -78,7 +96,8 @@ class Judge {
     const bool can_overflow = std::fabs(exact) + bound > limit;
     if (std::isfinite(actual)) {
       const Real error = std::fabs(actual - exact);
-      if (error > bound && can_overflow && actual == std::copysign(limit, exact)) {
+      if (error > bound && ((can_overflow && actual == std::copysign(limit, exact)) ||
+                            (may_be_nonfinite(actual) && tainted(vector)))) {
         ++result_.unverified;  // Saturated.
       } else if (error > bound * result_.worst_ratio) {
         const Real ratio = std::min<Real>(error / bound, std::numeric_limits<double>::max());
@@ -135,7 +154,7 @@ class Judge {
 }  // namespace
 
 Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Asked& asked) {
-  if (x.dtype() != bounds.dtype() || y.dtype() != x.dtype() || y.shape() != x.shape() ||
+  if (x.dtype() != bounds.dtype() || y.dtype() != bounds.output_dtype() || y.shape() != x.shape() ||
       x.shape().channels != bounds.form().spec.head_dim ||
       std::ssize(asked.positions) != x.shape().all_tokens() * bounds.form().spec.axis_count()) {
     throw std::invalid_argument("judge: the tensors, positions and spec do not match");

@@ -35,8 +35,8 @@ struct Asked {
   Index key_heads = 0;  ///< The last heads of each token are keys.
 };
 
-/// Judges the rotated channels of `y`, which has its planes where `x` has them. Both tensors have
-/// the dtype of `bounds`. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
+/// Judges the rotated channels of `y`, which has its planes where `x` has them, and the others too
+/// if it is converted. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
 Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Asked& asked);
 
 /// The first finite unrotated element whose value changed. The sign of a zero does not count.

@@ -87,6 +87,12 @@ std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length) {
   return form;
 }
 
+void set_frequency(Plane& plane, double frequency) {
+  plane.frequency = frequency;
+  plane.frequency_low = 0;
+  plane.phase_step = to_phase(frequency);
+}
+
 Pair<int> channels_of(Pairing pairing, int planes, int plane) {
   if (pairing == Pairing::half) return {plane, plane + planes};
   if (pairing != Pairing::half_per_axis) return {2 * plane, 2 * plane + 1};

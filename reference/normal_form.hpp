@@ -47,6 +47,8 @@ struct NormalForm {
 /// lowering takes a millisecond or so.
 std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length = 0);
 
+void set_frequency(Plane& plane, double frequency);
+
 /// The channels of a plane under a pairing, counted from the first rotated one.
 Pair<int> channels_of(Pairing pairing, int planes, int plane);
 Pairing output_pairing(Pairing pairing);

@@ -16,8 +16,7 @@ struct Oracle::ExactFrequencies {
   std::vector<Big> values;
 };
 
-Oracle::Oracle(const Spec& spec, Index length, Authority authority)
-    : form_(lower(spec, length)), has_gain_(form_->gain != 1 || form_->decays()) {
+Oracle::Oracle(const Spec& spec, Index length, Authority authority) : Oracle(lower(spec, length)) {
   if (authority == Authority::multiprecision) {
     exact_ = std::make_shared<const ExactFrequencies>(
         ExactFrequencies{exact_spectrum(spec, length).frequencies});

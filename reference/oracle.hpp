@@ -19,6 +19,10 @@ class Oracle {
  public:
   explicit Oracle(const Spec& spec, Index length = 0, Authority authority = Authority::fast);
 
+  /// Of a form that was changed after lowering.
+  explicit Oracle(std::shared_ptr<const NormalForm> form)
+      : form_(std::move(form)), has_gain_(form_->gain != 1 || form_->decays()) {}
+
   const NormalForm& form() const { return *form_; }
 
   /// Without the gain.

@@ -29,8 +29,8 @@ inline Rounding operation_in(DType dtype, bool flush) {
 
 inline Rounding conversion(DType from, DType to, bool flush) {
   if (holds(to, from)) return {};
-  // Libraries go from f64 to 16 bits by way of f32, and so round twice.
-  if (from == DType::f64 && size_of(to) == 2) {
+  // Libraries go from f64 to 16 bits or fewer by way of f32, and so round twice.
+  if (from == DType::f64 && size_of(to) <= 2) {
     return operation_in(DType::f32, flush).then(operation_in(to, flush));
   }
   return operation_in(to, flush);

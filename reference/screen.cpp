@@ -41,10 +41,22 @@ ROPECHECK_CLONES bool screen_head(const float* x, const float* y, bool half, con
               : all_within<2>(x, y, 1, columns, planes, floor, ratio);
 }
 
+ROPECHECK_CLONES void widen_head(DType dtype, const std::byte* head, float* __restrict wide,
+                                 Index count) {
+  const auto bits = [head](Index c) { return load_as<std::uint16_t>(head + 2 * c); };
+  if (dtype == DType::f16) {
+    for (Index c = 0; c < count; ++c) wide[c] = decode_f16(bits(c));
+  } else if (dtype == DType::bf16) {
+    for (Index c = 0; c < count; ++c) wide[c] = decode_bf16(bits(c));
+  } else {
+    for (Index c = 0; c < count; ++c) wide[c] = decode_fp8(dtype, load_as<std::uint8_t>(head + c));
+  }
+}
+
 Screen::Screen(const Bounds& bounds)
     : dtype_(bounds.dtype()),
+      output_dtype_(bounds.output_dtype()),
       spec_(bounds.form().spec),
-      skipped_bytes_(Index{spec_.rotated().begin} * size_of(dtype_)),
       floor_(static_cast<double>(bounds.floor())),
       columns_(kRotorFields * spec_.planes()),
       x_scratch_(spec_.rotary_dim),
@@ -61,29 +73,24 @@ void Screen::set_rotors(std::span<const Rotor<double>> rotors) {
 }
 
 bool Screen::within(const std::byte* x, const std::byte* y, double ratio) {
-  if (spec_.pairing == Pairing::half_per_axis) return false;
+  if (spec_.pairing == Pairing::half_per_axis || output_dtype_ == DType::f64) return false;
   // The hardware's own prefetch stops at each page.
   for (Index ahead = kPrefetchBytes;
        ahead < kPrefetchBytes + Index{spec_.head_dim} * size_of(dtype_); ahead += kCacheLine) {
     __builtin_prefetch(x + ahead);
     __builtin_prefetch(y + ahead);
   }
-  return screen_head(as_floats(x + skipped_bytes_, x_scratch_),
-                     as_floats(y + skipped_bytes_, y_scratch_), spec_.pairing == Pairing::half,
-                     columns_.data(), spec_.planes(), floor_, ratio);
+  return screen_head(as_floats(dtype_, x, x_scratch_), as_floats(output_dtype_, y, y_scratch_),
+                     spec_.pairing == Pairing::half, columns_.data(), spec_.planes(), floor_,
+                     ratio);
 }
 
-const float* Screen::as_floats(const std::byte* head, std::vector<float>& scratch) const {
-  if (dtype_ == DType::f32) return reinterpret_cast<const float*>(head);
-  const auto widen = [&](auto decode) {
-    for (std::size_t c = 0; c < scratch.size(); ++c) {
-      scratch[c] = decode(load_as<std::uint16_t>(head + 2 * c));
-    }
-    return scratch.data();
-  };
-  // Lambdas, because a function pointer would not be inlined.
-  if (dtype_ == DType::f16) return widen([](std::uint16_t bits) { return decode_f16(bits); });
-  return widen([](std::uint16_t bits) { return decode_bf16(bits); });
+const float* Screen::as_floats(DType dtype, const std::byte* head,
+                               std::vector<float>& scratch) const {
+  head += Index{spec_.rotated().begin} * size_of(dtype);
+  if (dtype == DType::f32) return reinterpret_cast<const float*>(head);
+  widen_head(dtype, head, scratch.data(), std::ssize(scratch));
+  return scratch.data();
 }
 
 }  // namespace ropecheck

@@ -19,11 +19,11 @@ class Screen {
   bool within(const std::byte* x, const std::byte* y, double ratio);
 
  private:
-  const float* as_floats(const std::byte* head, std::vector<float>& scratch) const;
+  const float* as_floats(DType dtype, const std::byte* head, std::vector<float>& scratch) const;
 
   DType dtype_;
+  DType output_dtype_;
   const Spec& spec_;
-  Index skipped_bytes_;  ///< Before the first rotated channel.
   double floor_;
   std::vector<double> columns_;  ///< The rotors, one field after another.
   std::vector<float> x_scratch_;

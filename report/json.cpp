@@ -30,11 +30,15 @@ Json tally_json(const Tally& tally) {
           {"nonfinite_left_plane", tally.nonfinite_left_plane}};
 }
 
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json finding_json(const Finding& finding) {
   Json json{{"case_index", finding.case_index},
             {"shrink_steps", finding.shrink_steps},
             {"confirmed", finding.confirmed},
-            {"file", finding.file.empty() ? Json() : Json(finding.file)}};
+            {"cause", or_null(finding.diagnosis.cause)},
+            {"measured", or_null(finding.diagnosis.measured)},
+            {"file", or_null(finding.file)}};
   json.update(to_json_value(finding.reproducer));
   return json;
 }
@@ -44,6 +48,7 @@ Json property_json(const PropertyResult& property) {
       {"name", property.name}, {"status", name(property.status)}, {"reason", property.reason}};
   if (!property.layer_type.empty()) json["layer_type"] = property.layer_type;
   json.update(tally_json(property.tally));
+  if (property.repeats > 0) json["repeats"] = property.repeats;
   json["findings"] = Json::array();
   for (const Finding& finding : property.findings)
     json["findings"].push_back(finding_json(finding));
@@ -59,7 +64,7 @@ std::string json_report(const Result& result) {
             {"verdict", name(result.verdict)},
             {"target", result.target},
             {"seed", result.seed},
-            {"level", name(result.level)},
+            {"level", result.level_name()},
             {"precision", to_string(result.precision)},
             {"declaration", to_json_value(result.declaration)},
             {"seconds", result.seconds},
@@ -68,6 +73,15 @@ std::string json_report(const Result& result) {
             {"not_exercised", Json::array()},
             {"properties", Json::array()}};
   if (result.model) json["model"] = model_json(*result.model);
+  if (const auto& fuzzing = result.fuzzing) {
+    json["fuzzing"] = {{"coverage", fuzzing->has_coverage},
+                       {"jobs", fuzzing->jobs},
+                       {"corpus", fuzzing->corpus},
+                       {"corpus_before", fuzzing->corpus_before},
+                       {"corpus_after", fuzzing->corpus_after},
+                       {"corpus_unusable", fuzzing->unusable},
+                       {"interrupted", fuzzing->interrupted}};
+  }
   for (const Gap& gap : result.not_exercised) {
     json["not_exercised"].push_back({{"feature", gap.feature}, {"reason", gap.reason}});
   }

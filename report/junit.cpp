@@ -28,14 +28,17 @@ void add_property(pugi::xml_node suite, const Result& result, const PropertyResu
     return set(test.append_child("skipped"), "message",
                fmt::format("{}: {}", name(property.status), property.reason));
   }
+  if (property.findings.empty())
+    return set(test.append_child("failure"), "message", property.reason);
   const Failure& first = property.findings.front().reproducer.failure;
   const pugi::xml_node failure = test.append_child("failure");
   set(failure, "type", name(first.kind));
   set(failure, "message", "broken: " + first.claim);
   std::string text;
   for (const Finding& finding : property.findings) {
-    text += fmt::format("{}\n\n",
-                        fmt::join(describe(finding.reproducer, finding.file, result.target), "\n"));
+    text += fmt::format("{}\n\n", fmt::join(describe(finding.reproducer, finding.file,
+                                                     result.target, finding.diagnosis),
+                                            "\n"));
   }
   failure.text() = text.c_str();
 }
@@ -48,7 +51,7 @@ std::string junit_report(const Result& result) {
   set(suite, "name", "ropecheck " + result.target);
   pugi::xml_node settings = suite.append_child("properties");
   for (const auto& [key, value] : {std::pair{"seed", std::to_string(result.seed)},
-                                   std::pair{"level", std::string(name(result.level))},
+                                   std::pair{"level", std::string(result.level_name())},
                                    std::pair{"precision", to_string(result.precision)}}) {
     const pugi::xml_node setting = settings.append_child("property");
     set(setting, "name", key);

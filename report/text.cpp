@@ -17,7 +17,7 @@ std::string indented(const std::vector<std::string>& lines) {
 std::string property_line(const PropertyResult& property) {
   const Tally& tally = property.tally;
   std::string text = printable(property.reason);
-  if (property.status == Status::failed) {
+  if (!property.findings.empty()) {
     text = "broken: " + property.findings.front().reproducer.failure.claim;
   } else if (property.status == Status::passed) {
     text = fmt::format("{:>5} of {:>5} cases judged", tally.judged, tally.cases);
@@ -31,9 +31,12 @@ std::string property_line(const PropertyResult& property) {
                      property.name, text);
 }
 
-/// A crash ends every property's case alike, and is worth reading once.
-bool repeats(const Failure& failure, const Failure& earlier) {
-  return failure.kind >= FailureKind::memory && failure.same_as(earlier);
+/// A crash, or any one cause, breaks many properties alike, and is worth reading once.
+bool repeats(const Finding& finding, const Finding& earlier) {
+  const Failure& failure = finding.reproducer.failure;
+  const std::string& cause = finding.diagnosis.cause;
+  return (failure.kind >= FailureKind::memory && failure.same_as(earlier.reproducer.failure)) ||
+         (!cause.empty() && cause == earlier.diagnosis.cause);
 }
 
 std::string finding_text(const PropertyResult& property, const Finding& finding,
@@ -41,25 +44,25 @@ std::string finding_text(const PropertyResult& property, const Finding& finding,
   const std::string history =
       finding.confirmed ? "shrunk in " + counted(finding.shrink_steps, "step")
                         : "seen, but not on every run: suspect a race or uninitialised memory";
-  return fmt::format("\nFAIL {}   case {}, {}\n{}", one_line(property.title()), finding.case_index,
-                     history, indented(describe(finding.reproducer, finding.file, target)));
+  return fmt::format(
+      "\nFAIL {}   case {}, {}\n{}", one_line(property.title()), finding.case_index, history,
+      indented(describe(finding.reproducer, finding.file, target, finding.diagnosis)));
 }
 
 std::string findings_text(const Result& result) {
   std::string text;
   std::string brief;
-  std::vector<const Reproducer*> shown;
+  std::vector<const Finding*> shown;
   for (const PropertyResult& property : result.properties) {
     for (const Finding& finding : property.findings) {
-      const auto earlier = std::ranges::find_if(shown, [&](const Reproducer* other) {
-        return repeats(finding.reproducer.failure, other->failure);
-      });
+      const auto earlier = std::ranges::find_if(
+          shown, [&](const Finding* other) { return repeats(finding, *other); });
       if (earlier == shown.end()) {
-        shown.push_back(&finding.reproducer);
+        shown.push_back(&finding);
         text += finding_text(property, finding, result.target);
       } else {
         brief += fmt::format("FAIL {}, as {} above: {}\n", one_line(property.title()),
-                             (*earlier)->property, printable(finding.file));
+                             (*earlier)->reproducer.property, printable(finding.file));
       }
     }
   }
@@ -108,6 +111,22 @@ std::string limits_text(const Result& result) {
   return text;
 }
 
+std::string fuzzing_text(const Result& result) {
+  if (!result.fuzzing) return "";
+  const Fuzzing& fuzzing = *result.fuzzing;
+  std::string text =
+      fmt::format("{} by {} and error/bound, at {:.0f} cases a second in each of {}\n",
+                  fuzzing.interrupted ? "interrupted; guided" : "guided",
+                  fuzzing.has_coverage ? "the kernel's coverage, case features" : "case features",
+                  static_cast<double>(result.total.cases) / result.seconds / fuzzing.jobs,
+                  counted(fuzzing.jobs, "job"));
+  text += fmt::format("corpus: {}, from {} to {}", one_line(fuzzing.corpus), fuzzing.corpus_before,
+                      counted(fuzzing.corpus_after, "file"));
+  if (fuzzing.unusable > 0)
+    text += fmt::format("; {} are no case for this run, and were left alone", fuzzing.unusable);
+  return text + "\n";
+}
+
 std::string verdict_text(const Result& result) {
   std::map<Status, Index> counts;
   for (const PropertyResult& property : result.properties) ++counts[property.status];
@@ -124,9 +143,9 @@ std::string verdict_text(const Result& result) {
 
 }  // namespace
 
-std::string text_heading(std::string_view target, Level level, std::uint64_t seed,
+std::string text_heading(std::string_view target, std::string_view level, std::uint64_t seed,
                          const Precision& precision) {
-  return fmt::format("seed {}, level {}, target {}, precision {}{}\n", seed, name(level),
+  return fmt::format("seed {}, level {}, target {}, precision {}{}\n", seed, level,
                      printable(target), to_string(precision),
                      precision.intrinsics ? " (a model of GPU intrinsics, not a guarantee)" : "");
 }
@@ -141,10 +160,18 @@ std::string text_report(const Result& result) {
     layer_type = property.layer_type;
     text += property_line(property);
   }
-  text += findings_text(result) + "\n" + limits_text(result);
+  text += findings_text(result) + "\n" + limits_text(result) + fuzzing_text(result);
   for (const std::string& problem : result.problems)
     text += fmt::format("problem: {}\n", printable(problem));
   return text + verdict_text(result);
+}
+
+std::string text_found(const Finding& finding) {
+  const std::string& cause = finding.diagnosis.cause;
+  return fmt::format(
+      "found: {} ({})\n",
+      one_line(cause.empty() ? "broken: " + finding.reproducer.failure.claim : cause),
+      one_line(finding.file));
 }
 
 std::string text_lost(const Reproducer& reproducer, std::string_view file,

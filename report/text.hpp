@@ -9,10 +9,13 @@
 namespace ropecheck {
 
 /// Printed before anything runs, so that the seed survives whatever happens next.
-std::string text_heading(std::string_view target, Level level, std::uint64_t seed,
+std::string text_heading(std::string_view target, std::string_view level, std::uint64_t seed,
                          const Precision& precision);
 
 std::string text_report(const Result& result);
+
+/// One line, for a finding that a long run has just made.
+std::string text_found(const Finding& finding);
 
 /// For a case that killed the process which had called `ropecheck.check`.
 std::string text_lost(const Reproducer& reproducer, std::string_view file, std::string_view target);

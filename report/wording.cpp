@@ -93,6 +93,10 @@ std::string describe_call(const Call& call) {
   if (!call.second_positions.empty())
     phrases.push_back("then " + positions_text(call, call.second_positions));
   if (call.inverse) phrases.emplace_back("inverse");
+  if (const auto& output = call.conversion) {
+    phrases.push_back(fmt::format("output in {}", name(output->dtype)));
+    if (output->scale != 1) phrases.back() += fmt::format(" with scale {}", output->scale);
+  }
   describe_storage(call.storage, phrases);
   phrases.push_back(data_text(call.data));
   return joined(phrases);
@@ -170,6 +174,7 @@ std::vector<std::string> describe(const Case& c) {
   Phrases spec{describe(c.spec)};
   if (c.shift != 0) spec.push_back(fmt::format("shift {}", c.shift));
   if (c.chunk != 1) spec.push_back(fmt::format("chunks of {}", c.chunk));
+  if (c.table_dtype) spec.push_back(fmt::format("table in {}", name(*c.table_dtype)));
   std::vector<std::string> lines{joined(spec)};
   if (c.spec.schedule.kind != ScheduleKind::plain) lines.push_back(describe(c.spec.schedule));
   for (Index i = 0; i < std::ssize(c.calls); ++i) {
@@ -184,7 +189,7 @@ std::vector<std::string> describe(const Case& c) {
 }
 
 std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
-                                  std::string_view target) {
+                                  std::string_view target, const Diagnosis& diagnosis) {
   std::vector<std::string> lines = describe(reproducer.failing);
   if (!reproducer.earlier.empty()) {
     lines.push_back(fmt::format("after {} in the same process",
@@ -196,6 +201,8 @@ std::vector<std::string> describe(const Reproducer& reproducer, std::string_view
   // A kernel's own lines are set off, so that none can pass for one of ours.
   for (const std::string& line : detail)
     lines.push_back(&line == &detail.front() ? line : "| " + line);
+  if (!diagnosis.cause.empty()) lines.push_back("cause: " + one_line(diagnosis.cause));
+  if (!diagnosis.measured.empty()) lines.push_back("measured: " + diagnosis.measured);
   if (reproducer.failing.calls.back().storage.has_views()) {
     lines.emplace_back(
         "note: these tensors are not dense; if the kernel needs them so, declare its strides");

@@ -31,6 +31,6 @@ std::vector<std::string> describe(const Case& c);
 
 /// The case, what was measured, and how to see it again. `file` may be empty.
 std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
-                                  std::string_view target);
+                                  std::string_view target, const Diagnosis& diagnosis = {});
 
 }  // namespace ropecheck

@@ -29,6 +29,13 @@ else()
   list(FILTER tests EXCLUDE REGEX ggml_test)
 endif()
 add_executable(ropecheck_tests ${tests})
+# The files of one folder are compiled together.
+set_target_properties(ropecheck_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(file IN LISTS tests)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_link_libraries(ropecheck_tests PRIVATE
   test_support ropecheck_builtins ropecheck_config nlohmann_json::nlohmann_json pugixml::pugixml)
 # Optimising the tests themselves would double the build's time and gain nothing.

@@ -15,10 +15,7 @@ namespace ropecheck::cpu {
 namespace {
 
 Element element_of(const ropecheck_tensor* tensor) {
-  const std::uint32_t dtype = ropecheck_dtype(tensor);
-  if (dtype == ROPECHECK_F64) return Element::f64;
-  if (dtype == ROPECHECK_F32) return Element::f32;
-  return dtype == ROPECHECK_F16 ? Element::f16 : Element::bf16;
+  return static_cast<Element>(std::countr_zero(ropecheck_dtype(tensor)));
 }
 
 /// Packed tokens are one row.
@@ -70,6 +67,15 @@ Index center_of(const ropecheck_call& call) {
   return variant == "lucidrains" ? call.seq_len / 2 : call.spec->center;
 }
 
+bool is_within_table(const ropecheck_call& call) {
+  const ropecheck_tensor& ids = *call.positions;
+  for (Index i = 0; i < ids.shape[0] * ids.shape[1]; ++i) {
+    const Index position = ropecheck_index_at(&ids, i / ids.shape[1], i % ids.shape[1]);
+    if (position < 0 || position >= call.cos->shape[0]) return false;
+  }
+  return true;
+}
+
 int rotate_call(void* /*state*/, const ropecheck_call* call) {
   const ropecheck_spec& spec = *call->spec;
   if (spec.rotary_dim % 2 != 0 || spec.rotary_dim > spec.head_dim) {
@@ -77,25 +83,34 @@ int rotate_call(void* /*state*/, const ropecheck_call* call) {
                          "rotary_dim must be even and at most head_dim");
   }
   static const auto threads = static_cast<int>(std::thread::hardware_concurrency());
-  const PhaseSteps steps =
-      phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
   const std::vector<int> axes = axes_of(spec);
   const std::vector<long double> decays = decays_of(spec);
   Rotation rotation{
       .element = element_of(call->q),
+      .output_element = element_of(call->q_out),
+      .output_scale = call->output_scale,
       .batch = call->cu_seqlens != nullptr ? 1 : call->q->shape[0],
       .tokens = call->q->shape[call->q->ndim - 3],
       .head_dim = spec.head_dim,
+      .planes = spec.rotary_dim / 2,
       .first_channel = spec.window == ROPECHECK_TAIL ? spec.head_dim - spec.rotary_dim : 0,
       .pairing = static_cast<Pairing>(std::countr_zero(spec.pairing)),
       .reversed = spec.sign == ROPECHECK_REVERSED,
       .inverse = call->inverse != 0,
-      .steps = &steps,
       .gain = call->gain,
       .decays = decays,
       .center = center_of(*call),
       .axes = axes,
       .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}};
+  PhaseSteps steps;
+  if (call->cos == nullptr) {
+    steps = phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
+    rotation.steps = &steps;
+  } else if (is_within_table(*call)) {
+    rotation.table = {element_of(call->cos), call->cos->data, call->sin->data};
+  } else {
+    return ropecheck_say(call->message, ROPECHECK_ERROR, "a position is outside the table");
+  }
   if (const ropecheck_tensor* ids = call->positions) {
     rotation.positions = static_cast<const Index*>(ids->data);
     rotation.position_strides = {ids->strides[0], ids->strides[ids->ndim - 2],
@@ -123,19 +138,33 @@ constexpr ropecheck_plugin kPlugin{
     .in_place = ROPECHECK_IN_PLACE_MAY, .windows = ROPECHECK_FRONT | ROPECHECK_TAIL,
     .signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED,
     .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
-            ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING};
+            ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING,
+    .output_dtypes = ROPECHECK_DATA | ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16 |
+                     ROPECHECK_E4M3 | ROPECHECK_E5M2};
 
-const ropecheck_plugin* packed() {
-  static const ropecheck_plugin declared = [] {
-    ropecheck_plugin plugin = kPlugin;
-    plugin.layout = ROPECHECK_THD;
-    plugin.position_form = ROPECHECK_POSITION_OFFSETS;
-    plugin.axes = ROPECHECK_AXES_SINGLE;
-    plugin.pairings &= ~std::uint32_t{ROPECHECK_HALF_PER_AXIS};
-    return plugin;
-  }();
-  return &declared;
+constexpr ropecheck_plugin with_one_axis() {
+  ropecheck_plugin plugin = kPlugin;
+  plugin.axes = ROPECHECK_AXES_SINGLE;
+  plugin.pairings &= ~std::uint32_t{ROPECHECK_HALF_PER_AXIS};
+  return plugin;
 }
+
+constexpr ropecheck_plugin kPacked = [] {
+  ropecheck_plugin plugin = with_one_axis();
+  plugin.layout = ROPECHECK_THD;
+  plugin.position_form = ROPECHECK_POSITION_OFFSETS;
+  return plugin;
+}();
+
+constexpr ropecheck_plugin kFromTable = [] {
+  ropecheck_plugin plugin = with_one_axis();
+  plugin.schedules = "default,linear,ntk,dynamic,yarn,llama3,longrope,proportional,explicit";
+  plugin.min_position = 0;
+  plugin.max_position = 131071;
+  plugin.angles = ROPECHECK_FROM_TABLE;
+  plugin.table_dtype = plugin.dtypes;
+  return plugin;
+}();
 
 /// 0 restores the choice of the best.
 auto pinned_to(std::int64_t instruction_set) {
@@ -151,11 +180,13 @@ bool add_targets() {
     std::ranges::transform(name, name.begin(), [](char c) { return std::tolower(c); });
     add_builtin({"cpu:" + name, "cpu, held to one instruction set", pinned_to(instruction_set)});
   }
-  add_builtin({"cpu:packed", "cpu, on packed sequences with an offset for each", packed});
+  add_builtin(
+      {"cpu:packed", "cpu, on packed sequences with an offset for each", [] { return &kPacked; }});
+  add_builtin({"cpu:table", "cpu, on cos and sin tables of any type", [] { return &kFromTable; }});
   return add_builtin({"cpu", "our vectorised kernel, at strict precision", pinned_to(0)});
 }
 
-const bool kAdded = add_targets();
+const bool kCpuTargets = add_targets();
 
 }  // namespace
 }  // namespace ropecheck::cpu

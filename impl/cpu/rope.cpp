@@ -19,7 +19,8 @@ template <class Codec, bool kInterleaved>
 class Rotator {
  public:
   explicit Rotator(const Rotation& rotation)
-      : rotation_(rotation), planes_(std::ssize(rotation.steps->high)), turns_(rotation) {
+      : rotation_(rotation), planes_(rotation.planes), turns_(rotation) {
+    if (rotation.output_element != rotation.element) widened_.resize(rotation.head_dim);
     if (rotation.pairing <= Pairing::interleaved) return;
     staged_.resize(2 * hwy::RoundUpTo(planes_, hn::Lanes(Reals())));
     for (Index i = 0; i < planes_; ++i) {
@@ -63,41 +64,56 @@ class Rotator {
   /// From one plane's first channel to the next one's.
   static constexpr Index kPlaneStep = kInterleaved ? 2 : 1;
 
-  static Stored* head_of(const View& view, Index row, Index token, Index head) {
+  static void* head_of(const View& view, Index size, Index row, Index token, Index head) {
     const auto& strides = view.strides;
-    return static_cast<Stored*>(view.data) + row * strides[0] + token * strides[1] +
-           head * strides[2];
+    return static_cast<std::byte*>(view.data) +
+           (row * strides[0] + token * strides[1] + head * strides[2]) * size;
   }
 
   void rotate_heads(const Operand& operand, Index row, Index token) {
     const Index x_step = operand.input.strides[3];
     const Index y_step = operand.output.strides[3];
+    const Index x_size = size_of(rotation_.element);
+    const Index y_size = size_of(rotation_.output_element);
+    for (Index head = 0; head < operand.heads; ++head) {
+      const void* x = head_of(operand.input, x_size, row, token, head);
+      void* y = head_of(operand.output, y_size, row, token, head);
+      if (widened_.empty()) {
+        rotate_head(static_cast<const Stored*>(x), x_step, static_cast<Stored*>(y), y_step);
+      } else {
+        convert_head(x, x_step, y, y_step);
+      }
+    }
+  }
+
+  void convert_head(const void* x, Index x_step, void* y, Index y_step) {
+    if constexpr (std::is_same_v<Stored, Real>) {
+      widen<Real>(rotation_.element, x, x_step, widened_);
+      rotate_head(widened_.data(), 1, widened_.data(), 1);
+      narrow<Real>(rotation_.output_element, widened_, static_cast<Real>(rotation_.output_scale), y,
+                   y_step);
+    }
+  }
+
+  HWY_INLINE void rotate_head(const Stored* x, Index x_step, Stored* y, Index y_step) {
     const auto lanes = static_cast<Index>(hn::Lanes(Reals()));
     const Index planes = planes_;
+    const Index first = rotation_.first_channel;
+    if (x != y) {
+      for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
+      for (Index c = first + 2 * planes; c < rotation_.head_dim; ++c) y[c * y_step] = x[c * x_step];
+    }
+    x += first * x_step;
+    y += first * y_step;
+    if (!staged_.empty()) return rotate_by_routes(x, x_step, y, y_step);
     const Index direct = x_step == 1 && y_step == 1 ? planes - planes % lanes : 0;
     const Real* cos = turns_.cos();
     const Real* sin = turns_.sin();
-    const Index first = rotation_.first_channel;
-    for (Index head = 0; head < operand.heads; ++head) {
-      const Stored* x = head_of(operand.input, row, token, head);
-      Stored* y = head_of(operand.output, row, token, head);
-      if (x != y) {
-        for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
-        for (Index c = first + 2 * planes; c < rotation_.head_dim; ++c)
-          y[c * y_step] = x[c * x_step];
-      }
-      x += first * x_step;
-      y += first * y_step;
-      if (!staged_.empty()) {
-        rotate_by_routes(x, x_step, y, y_step);
-        continue;
-      }
-      for (Index i = 0; i < direct; i += lanes) {
-        rotate_vector(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i, sin + i);
-      }
-      for (Index i = direct; i < planes; i += lanes) {
-        rotate_through_buffer(x, x_step, y, y_step, i, std::min(lanes, planes - i));
-      }
+    for (Index i = 0; i < direct; i += lanes) {
+      rotate_vector(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i, sin + i);
+    }
+    for (Index i = direct; i < planes; i += lanes) {
+      rotate_through_buffer(x, x_step, y, y_step, i, std::min(lanes, planes - i));
     }
   }
 
@@ -171,6 +187,7 @@ class Rotator {
   std::vector<Route> sources_;
   std::vector<Route> destinations_;
   std::vector<Stored> staged_;
+  std::vector<Real> widened_;  ///< One head, if the output has another type.
 };
 
 template <class Codec>
@@ -181,16 +198,11 @@ void rotate_as(const Rotation& rotation, Index begin, Index end) {
 }
 
 void rotate_tokens(const Rotation& rotation, Index begin, Index end) {
-  switch (rotation.element) {
-    case Element::f64:
-      return rotate_as<NativeCodec<double>>(rotation, begin, end);
-    case Element::f32:
-      return rotate_as<NativeCodec<float>>(rotation, begin, end);
-    case Element::f16:
-      return rotate_as<F16Codec>(rotation, begin, end);
-    case Element::bf16:
-      return rotate_as<Bf16Codec>(rotation, begin, end);
-  }
+  if (rotation.element == Element::f64) return rotate_as<NativeCodec<double>>(rotation, begin, end);
+  if (rotation.element == Element::f32 || rotation.element != rotation.output_element)
+    return rotate_as<NativeCodec<float>>(rotation, begin, end);
+  if (rotation.element == Element::f16) return rotate_as<F16Codec>(rotation, begin, end);
+  rotate_as<Bf16Codec>(rotation, begin, end);
 }
 
 }  // namespace ropecheck::cpu::HWY_NAMESPACE

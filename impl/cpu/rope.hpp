@@ -11,7 +11,13 @@ namespace ropecheck::cpu {
 
 using Index = std::int64_t;
 
-enum class Element { f64, f32, f16, bf16 };
+/// The 8-bit types serve only as outputs.
+enum class Element { f64, f32, f16, bf16, e4m3, e5m2 };
+
+constexpr Index size_of(Element element) {
+  constexpr std::array<Index, 6> kBytes{8, 4, 2, 2, 1, 1};
+  return kBytes[static_cast<std::size_t>(element)];
+}
 
 /// As the plug-in header defines them.
 enum class Pairing { half, interleaved, interleaved_to_half, half_per_axis };
@@ -38,16 +44,28 @@ struct Operand {
   Index heads = 0;
 };
 
+/// cos and sin, the gain included, as dense [positions, planes].
+struct Table {
+  Element element = Element::f32;
+  const void* cos = nullptr;
+  const void* sin = nullptr;
+};
+
 struct Rotation {
   Element element = Element::f32;
+  /// Every channel of an output of another type than `element` is multiplied by the scale.
+  Element output_element = Element::f32;
+  double output_scale = 1;
   Index batch = 0;
   Index tokens = 0;
   Index head_dim = 0;
+  Index planes = 0;
   Index first_channel = 0;  ///< Of those that are rotated; the others are copied.
   Pairing pairing = Pairing::half;
   bool reversed = false;              ///< Turns by minus the angle.
   bool inverse = false;               ///< Applies the transpose.
-  const PhaseSteps* steps = nullptr;  ///< One per plane.
+  const PhaseSteps* steps = nullptr;  ///< One per plane; or else, for a single axis, a table.
+  Table table;
   double gain = 1;
   /// Empty, or for each plane what a position past `center` adds to the logarithm of q's gain. k
   /// gets the reciprocal.

@@ -13,7 +13,7 @@
 #include <numbers>
 #include <vector>
 
-#include "impl/cpu/rope.hpp"
+#include "impl/cpu/convert.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ropecheck::cpu::HWY_NAMESPACE {
@@ -24,8 +24,7 @@ class Turns {
  public:
   explicit Turns(const Rotation& rotation)
       : rotation_(rotation),
-        steps_(*rotation.steps),
-        phases_(hwy::RoundUpTo(steps_.high.size(), hn::Lanes(Reals()))),
+        phases_(hwy::RoundUpTo(rotation.planes, hn::Lanes(Reals()))),
         gains_(phases_.size(), static_cast<Real>(rotation.gain)),
         cos_(phases_.size()),
         sin_(phases_.size()) {}
@@ -37,6 +36,7 @@ class Turns {
   /// `positions` points at the token's first axis.
   void compute(const Index* positions, bool for_keys) {
     const Index sign = rotation_.inverse == rotation_.reversed ? 1 : -1;
+    if (rotation_.steps == nullptr) return look_up(*positions, sign);
     if (rotation_.axes.empty()) {
       compute_phases([position = sign * *positions](std::size_t) { return position; });
     } else {
@@ -62,18 +62,28 @@ class Turns {
   /// With this many Taylor terms, the first one left out is below u / 16 at pi / 4.
   static constexpr int kTerms = kBits == 32 ? 6 : 9;
 
+  void look_up(Index position, Index sign) {
+    const auto [element, cos, sin] = rotation_.table;
+    const Index offset = position * rotation_.planes * size_of(element);
+    widen(element, static_cast<const std::byte*>(cos) + offset, 1,
+          std::span(cos_).first(rotation_.planes));
+    widen(element, static_cast<const std::byte*>(sin) + offset, 1,
+          std::span(sin_).first(rotation_.planes));
+    for (Real& value : sin_) value *= static_cast<Real>(sign);
+  }
+
   /// The top bits of each phase. f32 needs only the step's high word: at position 2^31 the low one
   /// is worth 2^-33 of a turn.
   template <class PositionOf>
   HWY_INLINE void compute_phases(PositionOf position_of) {
-    const std::size_t planes = steps_.high.size();
-    const std::uint64_t* high = steps_.high.data();
+    const auto planes = static_cast<std::size_t>(rotation_.planes);
+    const std::uint64_t* high = rotation_.steps->high.data();
     Word* HWY_RESTRICT phases = phases_.data();
     for (std::size_t i = 0; i < planes; ++i) {
       const Index position = position_of(i);
       std::uint64_t phase = high[i] * static_cast<std::uint64_t>(position);
       if constexpr (kBits == 64) {
-        phase += static_cast<std::uint64_t>(__int128_t{steps_.low[i]} * position >> 64);
+        phase += static_cast<std::uint64_t>(__int128_t{rotation_.steps->low[i]} * position >> 64);
       }
       phases[i] = static_cast<Word>(phase >> (64 - kBits));
     }
@@ -119,7 +129,6 @@ class Turns {
   }
 
   const Rotation& rotation_;
-  const PhaseSteps& steps_;
   std::vector<Word> phases_;
   std::vector<Real> gains_;
   std::vector<Real> cos_;

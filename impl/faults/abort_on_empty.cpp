@@ -16,8 +16,8 @@ struct AbortOnEmpty : Kernel {
   }
 };
 
-const bool kAdded = add_fault<AbortOnEmpty>("abort-on-empty", "reference",
-                                            "asserts that there is at least one token");
+const bool kAbortOnEmpty = add_fault<AbortOnEmpty>("abort-on-empty", "reference",
+                                                   "asserts that there is at least one token");
 
 }  // namespace
 }  // namespace ropecheck::plain

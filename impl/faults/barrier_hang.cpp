@@ -12,8 +12,8 @@ struct BarrierHang : Kernel {
   }
 };
 
-const bool kAdded = add_fault<BarrierHang>("barrier-hang", "reference",
-                                           "waits at a barrier for a full tile of 4 heads");
+const bool kBarrierHang = add_fault<BarrierHang>("barrier-hang", "reference",
+                                                 "waits at a barrier for a full tile of 4 heads");
 
 }  // namespace
 }  // namespace ropecheck::plain

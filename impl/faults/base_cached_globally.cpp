@@ -12,7 +12,7 @@ struct BaseCachedGlobally : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kBaseCachedGlobally =
     add_fault<BaseCachedGlobally>("base-cached-globally", "reference",
                                   "remembers the first base that the process saw for each size");
 

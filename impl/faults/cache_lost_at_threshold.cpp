@@ -17,7 +17,7 @@ struct CacheLostAtThreshold : Cache {
   }
 };
 
-const bool kAdded = add_fault<CacheLostAtThreshold>(
+const bool kCacheLostAtThreshold = add_fault<CacheLostAtThreshold>(
     "cache-lost-at-threshold", "kv-cache-offset",
     "clears its keys when LongRoPE turns to the long factors, and does not redo them");
 

@@ -14,7 +14,7 @@ struct EmptySequenceSkipped : Kernel {
   }
 };
 
-const bool kAdded = add_fault<EmptySequenceSkipped>(
+const bool kEmptySequenceSkipped = add_fault<EmptySequenceSkipped>(
     "empty-sequence-skipped", "reference",
     "after an empty packed sequence, takes the offset of the one before");
 

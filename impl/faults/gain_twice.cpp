@@ -10,8 +10,8 @@ struct GainTwice : Kernel {
   }
 };
 
-const bool kAdded = add_fault<GainTwice>("gain-twice", "orthogonality",
-                                         "applies the gain to the table and again to the result");
+const bool kGainTwice = add_fault<GainTwice>(
+    "gain-twice", "orthogonality", "applies the gain to the table and again to the result");
 
 }  // namespace
 }  // namespace ropecheck::plain

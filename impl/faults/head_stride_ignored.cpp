@@ -10,7 +10,7 @@ struct HeadStrideIgnored : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kHeadStrideIgnored =
     add_fault<HeadStrideIgnored>("head-stride-ignored", "strides", "assumes that heads are packed");
 
 }  // namespace

@@ -12,8 +12,8 @@ struct InputOverwritten : Kernel {
   }
 };
 
-const bool kAdded = add_fault<InputOverwritten>("input-overwritten", "memory",
-                                                "leaves its result in the input as well");
+const bool kInputOverwritten = add_fault<InputOverwritten>(
+    "input-overwritten", "memory", "leaves its result in the input as well");
 
 }  // namespace
 }  // namespace ropecheck::plain

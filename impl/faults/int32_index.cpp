@@ -14,8 +14,8 @@ struct Int32Index : Kernel {
   }
 };
 
-const bool kAdded = add_fault<Int32Index>(
-    "int32-index", "reference", "computes element offsets in 32 bits (needs --level deep)");
+const bool kInt32Index = add_fault<Int32Index>("int32-index", "reference",
+                                               "computes element offsets in 32 bits", Needs::deep);
 
 }  // namespace
 }  // namespace ropecheck::plain

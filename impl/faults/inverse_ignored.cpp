@@ -7,7 +7,7 @@ struct InverseIgnored : Kernel {
   bool inverse() const override { return false; }
 };
 
-const bool kAdded =
+const bool kInverseIgnored =
     add_fault<InverseIgnored>("inverse-ignored", "inverse", "the backward pass turns forward");
 
 }  // namespace

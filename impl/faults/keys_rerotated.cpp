@@ -11,7 +11,7 @@ struct KeysRerotated : Cache {
   }
 };
 
-const bool kAdded =
+const bool kKeysRerotated =
     add_fault<KeysRerotated>("keys-rerotated", "kv-cache-offset",
                              "a cache that rotates its stored keys again on each append");
 

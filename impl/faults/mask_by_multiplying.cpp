@@ -15,7 +15,7 @@ struct MaskByMultiplying : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kMaskByMultiplying =
     add_fault<MaskByMultiplying>("mask-by-multiplying", "independence",
                                  "masks the next head's lanes by multiplying them by zero");
 

@@ -7,8 +7,8 @@ struct MotionlessPlanes : Kernel {
   double frequency(int plane) override { return plane < 48 ? Kernel::frequency(plane) : 0; }
 };
 
-const bool kAdded = add_fault<MotionlessPlanes>("motionless-planes", "spectrum",
-                                                "leaves planes from the 49th on unturned");
+const bool kMotionlessPlanes = add_fault<MotionlessPlanes>(
+    "motionless-planes", "spectrum", "leaves planes from the 49th on unturned");
 
 }  // namespace
 }  // namespace ropecheck::plain

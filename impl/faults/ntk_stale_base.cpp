@@ -11,7 +11,7 @@ struct NtkStaleBase : Kernel {
   Index longest = 0;
 };
 
-const bool kAdded = add_fault<NtkStaleBase>(
+const bool kNtkStaleBase = add_fault<NtkStaleBase>(
     "ntk-stale-base", "history", "keeps dynamic NTK's enlarged base for later, shorter calls");
 
 }  // namespace

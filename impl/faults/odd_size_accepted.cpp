@@ -9,7 +9,7 @@ struct OddSizeAccepted : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kOddSizeAccepted =
     add_fault<OddSizeAccepted>("odd-size-accepted", "rejection", "accepts an odd rotary_dim");
 
 }  // namespace

@@ -14,8 +14,8 @@ struct PositionWraps : Kernel {
   }
 };
 
-const bool kAdded = add_fault<PositionWraps>("position-wraps", "rejection",
-                                             "takes position -1 for the last row of its table");
+const bool kPositionWraps = add_fault<PositionWraps>(
+    "position-wraps", "rejection", "takes position -1 for the last row of its table");
 
 }  // namespace
 }  // namespace ropecheck::plain

@@ -12,7 +12,7 @@ struct ShiftDropsTail : Cache {
   }
 };
 
-const bool kAdded = add_fault<ShiftDropsTail>(
+const bool kShiftDropsTail = add_fault<ShiftDropsTail>(
     "shift-drops-tail", "composition", "a cache shift moves only the rotated channels of a key");
 
 }  // namespace

@@ -10,8 +10,8 @@ struct ShiftRepeatsGain : Cache {
   }
 };
 
-const bool kAdded = add_fault<ShiftRepeatsGain>("shift-repeats-gain", "composition",
-                                                "a cache shift multiplies keys by the gain again");
+const bool kShiftRepeatsGain = add_fault<ShiftRepeatsGain>(
+    "shift-repeats-gain", "composition", "a cache shift multiplies keys by the gain again");
 
 }  // namespace
 }  // namespace ropecheck::plain

@@ -10,7 +10,7 @@ struct StaleFirstChannel : Kernel {
   }
 };
 
-const bool kAdded = add_fault<StaleFirstChannel>(
+const bool kStaleFirstChannel = add_fault<StaleFirstChannel>(
     "stale-first-channel", "orthogonality", "computes y1 from the x0 that it has just overwritten");
 
 }  // namespace

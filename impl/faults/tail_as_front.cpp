@@ -10,8 +10,8 @@ struct TailAsFront : Kernel {
   void read_spec(ropecheck_spec& spec) const override { spec.window = ROPECHECK_FRONT; }
 };
 
-const bool kAdded = add_fault<TailAsFront>("tail-as-front", "pass-through",
-                                           "rotates the first channels where the last should turn");
+const bool kTailAsFront = add_fault<TailAsFront>(
+    "tail-as-front", "pass-through", "rotates the first channels where the last should turn");
 
 }  // namespace
 }  // namespace ropecheck::plain

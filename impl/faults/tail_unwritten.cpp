@@ -11,8 +11,8 @@ struct TailUnwritten : Kernel {
   }
 };
 
-const bool kAdded = add_fault<TailUnwritten>("tail-unwritten", "memory",
-                                             "does not copy the unrotated channels to the output");
+const bool kTailUnwritten = add_fault<TailUnwritten>(
+    "tail-unwritten", "memory", "does not copy the unrotated channels to the output");
 
 }  // namespace
 }  // namespace ropecheck::plain

@@ -10,8 +10,8 @@ struct TimeAxisOnly : Kernel {
   Index position(Site site) override { return Kernel::position({site.row, site.token}); }
 };
 
-const bool kAdded = add_fault<TimeAxisOnly>("time-axis-only", "reference",
-                                            "turns every plane of M-RoPE by the first axis");
+const bool kTimeAxisOnly = add_fault<TimeAxisOnly>("time-axis-only", "reference",
+                                                   "turns every plane of M-RoPE by the first axis");
 
 }  // namespace
 }  // namespace ropecheck::plain

@@ -11,7 +11,7 @@ struct Truncation : Kernel {
   }
 };
 
-const bool kAdded = add_fault<Truncation>(
+const bool kTruncation = add_fault<Truncation>(
     "truncation", "rounding", "truncates its f32 result to 16 bits in place of rounding it");
 
 }  // namespace

@@ -12,7 +12,7 @@ struct UnmaskedLoad : Kernel {
   double discarded = 0;
 };
 
-const bool kAdded = add_fault<UnmaskedLoad>(
+const bool kUnmaskedLoad = add_fault<UnmaskedLoad>(
     "unmasked-load", "memory", "loads whole vectors of 4 channels and discards the extra lanes");
 
 }  // namespace

@@ -12,7 +12,7 @@ struct UnmaskedStore : Kernel {
   }
 };
 
-const bool kAdded = add_fault<UnmaskedStore>(
+const bool kUnmaskedStore = add_fault<UnmaskedStore>(
     "unmasked-store", "memory", "stores whole vectors of 4 channels, past the end of a head");
 
 }  // namespace

@@ -9,7 +9,7 @@ struct VRotated : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kVRotated =
     add_fault<VRotated>("v-rotated", "pass-through", "rotates V along with q and k");
 
 }  // namespace

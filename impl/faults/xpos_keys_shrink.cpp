@@ -10,7 +10,7 @@ struct XposKeysShrink : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kXposKeysShrink =
     add_fault<XposKeysShrink>("xpos-keys-shrink", "displacement",
                               "gives keys xPos's gain for queries, and not its reciprocal");
 

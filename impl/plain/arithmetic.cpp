@@ -73,6 +73,19 @@ struct GainLast : FrameworkKernel {
   }
 };
 
+/// Rounds to the data's type, divides by the inverse scale in it, and lets the cast overflow.
+struct CastsLast : FrameworkKernel {
+  static void declare(ropecheck_plugin& plugin) {
+    FrameworkKernel::declare(plugin);
+    plugin.tensors = ROPECHECK_QK;
+    plugin.output_dtypes =
+        ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16 | ROPECHECK_E4M3 | ROPECHECK_E5M2;
+  }
+  double quantised(Type /*type*/, double value, int /*channel*/) override {
+    return fl(fl(value) / fl(1 / call().output_scale));
+  }
+};
+
 /// Multiplies by the whole block-diagonal matrix, whose zeros spread a NaN through the head.
 struct Matrix : Kernel {
   static void declare(ropecheck_plugin& plugin) {
@@ -90,7 +103,7 @@ struct Matrix : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kArithmetic =
     add_plain<ForEveryModel<Double>>("f64", "everything in f64") &&
     add_plain<Reduced>("strict", "the angle reduced in long double, the rest in f32") &&
     add_plain<ForEveryModel<FrameworkKernel>>("framework",
@@ -99,6 +112,9 @@ const bool kAdded =
                                        "a model of GPU intrinsics, with flush-to-zero") &&
     add_plain<ForEveryModel<Fused>>("fused", "fused multiply-add in the data's type") &&
     add_plain<GainLast>("gain-last", "the gain applied to the result, in the data's type") &&
+    add_plain<ForEveryModel<QuantisingKernel>>("fp8-keys", "k scaled and saturated to 8 bits") &&
+    add_plain<ForEveryModel<CastsLast>>("casts-last",
+                                        "the result cast to another type, without saturation") &&
     add_plain<Matrix>("matrix", "a dense matrix product on [batch, tokens, head_dim]");
 
 }  // namespace

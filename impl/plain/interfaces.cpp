@@ -17,7 +17,7 @@ struct Table : FrameworkKernel {
   static void declare(ropecheck_plugin& plugin) {
     declare_table(plugin, ROPECHECK_FROM_TABLE, ROPECHECK_TABLE_CONCAT);
     plugin.precision = "framework";
-    plugin.table_dtype = ROPECHECK_F32;
+    plugin.table_dtype = ROPECHECK_F32 | ROPECHECK_BF16;
     plugin.tensors = ROPECHECK_QK;
     plugin.layout = ROPECHECK_THD;
     plugin.strides = ROPECHECK_STRIDES_UNIT_LAST;
@@ -97,8 +97,8 @@ struct RedoingCache : Cache {
   std::vector<Entry> unrotated;
 };
 
-const bool kAdded =
-    add_plain<ForEveryModel<Table>>("table", "one f32 cos/sin table, packed tokens, in place") &&
+const bool kInterfaces =
+    add_plain<ForEveryModel<Table>>("table", "one cos/sin table, packed tokens, in place") &&
     add_plain<ForEveryModel<CosSin>>("cos-sin",
                                      "cos and sin for each token, heads before tokens") &&
     add_plain<ForEveryModel<AngleTable>>("angle-table",

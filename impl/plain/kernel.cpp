@@ -219,6 +219,10 @@ void Kernel::rotate_head(Head& head, const std::vector<Turn>& turns) {
   }
 }
 
+double Kernel::quantised(Type type, double value, int /*channel*/) {
+  return saturated(type, fl(fl(value) * fl(call_->output_scale)));
+}
+
 void* Kernel::address(const Tensor& tensor, Site site, int channel) {
   switch (plugin_->layout) {
     case ROPECHECK_BHSD:
@@ -243,7 +247,9 @@ Head Kernel::load(const Tensor& tensor, Site site) {
 
 void Kernel::store(const Tensor& tensor, Site site, const Head& head) {
   const Type type = ropecheck_dtype(&tensor);
-  for (int c = 0; c < std::ssize(head); ++c) write(type, address(tensor, site, c), head[c]);
+  for (int c = 0; c < std::ssize(head); ++c)
+    write(type, address(tensor, site, c),
+          type >= ROPECHECK_E4M3 ? quantised(type, head[c], c) : head[c]);
 }
 
 void Kernel::rotate_heads(const Tensor& from, const Tensor& to, Site token,

@@ -98,6 +98,8 @@ class Kernel {
   virtual void rotate_head(Head& head, const std::vector<Turn>& turns);
   /// From the channels that a plane is read from to those that it is written to, or back.
   virtual Head reordered(const Head& head, bool back) const;
+  /// What is rounded to an 8-bit output.
+  virtual double quantised(Type type, double value, int channel);
 
   // Memory.
   virtual void* address(const Tensor& tensor, Site site, int channel);
@@ -133,6 +135,15 @@ class FrameworkKernel : public Kernel {
  protected:
   Type arithmetic_type() const override {
     return dtype() == ROPECHECK_F64 ? Type{ROPECHECK_F32} : dtype();
+  }
+};
+
+/// As Kernel, writing k to a quantised cache.
+class QuantisingKernel : public Kernel {
+ public:
+  static void declare(ropecheck_plugin& plugin) {
+    plugin.output_dtypes = ROPECHECK_DATA | ROPECHECK_E4M3 | ROPECHECK_E5M2;
+    plugin.converts = ROPECHECK_CONVERTS_K;
   }
 };
 

@@ -13,10 +13,12 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 struct Limits {
   double epsilon;
   double smallest_normal;
-  double overflow;  ///< The first power of two beyond the type.
+  double overflow;  ///< The first value beyond the type.
 };
 
 Limits limits_of(Type type) {
+  if (type == ROPECHECK_E4M3) return {0x1p-3, 0x1p-6, 480};
+  if (type == ROPECHECK_E5M2) return {0x1p-2, 0x1p-14, 0x1p16};
   if (type == ROPECHECK_F16) return {0x1p-10, 0x1p-14, 0x1p16};
   if (type == ROPECHECK_BF16) return {0x1p-7, 0x1p-126, 0x1p128};
   if (type == ROPECHECK_F32) return {0x1p-23, 0x1p-126, 0x1p128};
@@ -48,6 +50,13 @@ std::uint16_t f16_bits(double value) {
   return static_cast<std::uint16_t>(bits + (std::signbit(value) ? 0x8000 : 0));
 }
 
+/// `value` is already of the type. Either is the top bits of an f16, once e4m3 is scaled.
+std::uint8_t fp8_bits(Type type, double value) {
+  if (type == ROPECHECK_E5M2) return f16_bits(value) >> 8U;
+  if (!std::isfinite(value)) return 0x7F;
+  return (f16_bits(std::fabs(value) / 256) >> 7U) + (std::signbit(value) ? 0x80 : 0);
+}
+
 }  // namespace
 
 double spacing(Type type, double value) {
@@ -69,6 +78,12 @@ double truncated(Type type, double value) {
   return std::trunc(value / step) * step;
 }
 
+double saturated(Type type, double value) {
+  const double overflow = limits_of(type).overflow;
+  const double largest = overflow - spacing(type, overflow * 0.75);
+  return std::isnan(value) ? value : std::clamp(value, -largest, largest);
+}
+
 double flushed(Type type, double value) {
   return std::fabs(value) < limits_of(type).smallest_normal ? std::copysign(0.0, value) : value;
 }
@@ -87,6 +102,8 @@ void write(Type type, void* element, double value) {
     *static_cast<double*>(element) = narrow;
   } else if (type == ROPECHECK_F32) {
     *static_cast<float*>(element) = static_cast<float>(narrow);
+  } else if (type >= ROPECHECK_E4M3) {
+    *static_cast<std::uint8_t*>(element) = fp8_bits(type, narrow);
   } else if (type == ROPECHECK_F16) {
     *static_cast<std::uint16_t*>(element) = f16_bits(narrow);
   } else {

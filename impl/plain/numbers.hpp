@@ -8,7 +8,7 @@
 
 namespace ropecheck::plain {
 
-/// One of ROPECHECK_F64, ROPECHECK_F32, ROPECHECK_F16 and ROPECHECK_BF16.
+/// One of ROPECHECK_F64 to ROPECHECK_E5M2. The 8-bit types can be written but not read.
 using Type = std::uint32_t;
 
 /// The gap between neighbouring values of `type` around `value`.
@@ -18,6 +18,8 @@ double spacing(Type type, double value);
 double rounded(Type type, double value);
 /// Toward zero.
 double truncated(Type type, double value);
+/// Within the finite values.
+double saturated(Type type, double value);
 /// Zero in place of a subnormal.
 double flushed(Type type, double value);
 

@@ -65,8 +65,9 @@ struct ForEveryModel : K {
 };
 
 template <class K>
-bool add_fault(const std::string& name, const std::string& caught_by, const std::string& summary) {
-  return add_builtin({"fault:" + name, summary, plugin_of<K>, caught_by});
+bool add_fault(const std::string& name, const std::string& caught_by, const std::string& summary,
+               Needs needs = Needs::nothing) {
+  return add_builtin({"fault:" + name, summary, plugin_of<K>, caught_by, needs});
 }
 
 }  // namespace ropecheck::plain

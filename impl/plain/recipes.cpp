@@ -52,7 +52,7 @@ struct LoosePow : Kernel {
   }
 };
 
-const bool kAdded =
+const bool kRecipes =
     add_plain<ForEveryModel<Kernel>>("pow", "f32 frequencies from pow") &&
     add_plain<ForEveryModel<HoistedPow>>("hoisted-pow",
                                          "pow, with the division hoisted from its exponent") &&

@@ -18,7 +18,7 @@ void expect_identity_at_zero(Session& session, const Call& call, const Estimate&
   expect_agreement(session, rotate(session, at_zero, token), token, "R_0 x = x");
 }
 
-void check(Session& session, const Case& c) {
+void check_composition(Session& session, const Case& c) {
   if (is_cache_script(c)) return check_cache_script(session, c);
   const Call& by_b = c.calls.front();
   const Call by_a = at_positions(by_b, second_positions_of(by_b));
@@ -42,7 +42,7 @@ extern const Property kComposition{
     .essential = true,
     .cases = 768,
     .aim = {.two_positions = true, .cache_shifts = true},
-    .check = check,
+    .check = check_composition,
 };
 
 }  // namespace ropecheck

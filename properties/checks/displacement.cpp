@@ -43,7 +43,7 @@ void check_scores(Session& session, const Case& c, const Call& at_m, const Call&
   expect_equal_scores(session, scores, {q, predicted}, "a score is the one predicted for n - m");
 }
 
-void check(Session& session, const Case& c) {
+void check_displacement(Session& session, const Case& c) {
   Call at_m = c.calls.front();
   Call at_n = at_positions(at_m, second_positions_of(at_m));
   if (session.declaration().cache) {
@@ -67,7 +67,7 @@ extern const Property kDisplacement{
     .essential = true,
     .cases = 768,
     .aim = {.two_positions = true},
-    .check = check,
+    .check = check_displacement,
 };
 
 }  // namespace ropecheck

@@ -45,6 +45,26 @@ std::optional<std::string> first_difference(const Tensor& actual, const Tensor& 
   return std::nullopt;
 }
 
+void expect_within(Session& session, const Bounds& bounds, const Call& call, const Tensor& x,
+                   const Tensor& y, std::string_view claim) {
+  const Judgement judgement = judge(bounds, x, y, asked_of(call));
+  session.tally().compared +=
+      x.shape().vectors() * session.spec().rotary_dim - judgement.unverified;
+  session.tally().unverified += judgement.unverified;
+  const bool sized = std::isfinite(judgement.worst_ratio);
+  if (sized) note_ratio(session, judgement.worst_ratio);
+  if (judgement.passed()) return;
+  const JudgedElement& worst = judgement.worst;
+  const Index channel =
+      call.inverse ? worst.channel : output_channel(session.oracle().form(), worst.channel);
+  throw Violation{{sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
+                   fmt::format("at position {}, {} = {}", worst.position,
+                               element_text(call, x.shape(), worst.vector, channel),
+                               comparison_text(worst.actual, "exact", worst.exact, worst.bound,
+                                               judgement.worst_ratio)),
+                   sized ? judgement.worst_ratio : 0}};
+}
+
 }  // namespace
 
 void Worst::settle(Session& session, Shape shape, std::string_view quantity,
@@ -64,22 +84,24 @@ void Worst::settle(Session& session, Shape shape, std::string_view quantity,
 
 void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
                   std::string_view claim) {
-  const Judgement judgement = judge(session.bounds(x.dtype()), x, y, asked_of(call));
-  session.tally().compared +=
-      x.shape().vectors() * session.spec().rotary_dim - judgement.unverified;
-  session.tally().unverified += judgement.unverified;
-  const bool sized = std::isfinite(judgement.worst_ratio);
-  if (sized) note_ratio(session, judgement.worst_ratio);
-  if (judgement.passed()) return;
-  const JudgedElement& worst = judgement.worst;
-  const Index channel =
-      call.inverse ? worst.channel : output_channel(session.oracle().form(), worst.channel);
-  throw Violation{{sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
-                   fmt::format("at position {}, {} = {}", worst.position,
-                               element_text(call, x.shape(), worst.vector, channel),
-                               comparison_text(worst.actual, "exact", worst.exact, worst.bound,
-                                               judgement.worst_ratio)),
-                   sized ? judgement.worst_ratio : 0}};
+  expect_within(session, session.bounds(x.dtype()), call, x, y, claim);
+}
+
+void expect_converted(Session& session, const Call& call, const Tensor& x, const Output& output) {
+  for (const Side side : {Side::query, Side::key}) {
+    Call part = call;
+    (side == Side::query ? part.k_heads : part.q_heads) = 0;
+    if (part.q_heads + part.k_heads == 0) continue;
+    const Index first = call.q_heads - part.q_heads;
+    const Tensor input =
+        take(x, Axis::heads, index_range(first, first + part.q_heads + part.k_heads));
+    const Tensor& result = side == Side::query ? output.q : output.k;
+    expect_within(session, session.bounds(call, side), part, input, result,
+                  "every converted element is within its bound of the exact value");
+    if (result.dtype() == call.dtype)
+      expect_bits(session, result, input, session.spec().unrotated(), "q",
+                  "unrotated channels keep their bits");
+  }
 }
 
 void expect_agreement(Session& session, const Estimate& a, const Estimate& b,

@@ -13,6 +13,9 @@ namespace ropecheck {
 void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
                   std::string_view claim);
 
+/// As expect_exact, for every channel of a call that converts its output.
+void expect_converted(Session& session, const Call& call, const Tensor& x, const Output& output);
+
 /// Both estimate the same rotated channels.
 void expect_agreement(Session& session, const Estimate& a, const Estimate& b,
                       std::string_view claim);

@@ -5,7 +5,7 @@
 namespace ropecheck {
 namespace {
 
-void check(Session& session, const Case& c) {
+void check_history(Session& session, const Case& c) {
   std::vector<Estimate> inputs;
   std::vector<Estimate> fresh;
   for (const Call& call : c.calls) {
@@ -30,7 +30,7 @@ extern const Property kHistory{
     .statement = "a repeated call, and a call after any others, give the same result",
     .cases = 512,
     .aim = {.views = 20, .inverse = 15, .several_calls = true},
-    .check = check,
+    .check = check_history,
 };
 
 }  // namespace ropecheck

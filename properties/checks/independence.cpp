@@ -97,7 +97,7 @@ struct Company {
   }
 };
 
-void check(Session& session, const Case& c) {
+void check_independence(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   const Estimate x(make_input(c.spec, call));
   if (x.shape().elements() == 0) return;
@@ -117,7 +117,7 @@ extern const Property kIndependence{
     .statement =
         "a row, head or plane alone gives what it gives in company; a NaN stays in its head",
     .cases = 512,
-    .check = check,
+    .check = check_independence,
 };
 
 }  // namespace ropecheck

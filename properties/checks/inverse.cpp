@@ -5,7 +5,7 @@
 namespace ropecheck {
 namespace {
 
-Objection inapplicable(const Declaration& declaration) {
+Objection why_not_inverse(const Declaration& declaration) {
   if (declaration.inverse || (declaration.min_position < 0 && !declaration.cache))
     return std::nullopt;
   return "neither an inverse nor negative positions are declared";
@@ -25,7 +25,7 @@ void expect_undone_by_negation(Session& session, const Call& forward, const Esti
   }
 }
 
-void check(Session& session, const Case& c) {
+void check_inverse(Session& session, const Case& c) {
   Call forward = c.calls.front();
   forward.inverse = false;
   const Estimate x(make_input(c.spec, forward));
@@ -48,8 +48,8 @@ extern const Property kInverse{
         "the inverse flag is the transpose of forward; R_(-p) R_p is the identity, up to the gain",
     .cases = 512,
     .aim = {.views = 20},
-    .inapplicable = inapplicable,
-    .check = check,
+    .inapplicable = why_not_inverse,
+    .check = check_inverse,
 };
 
 }  // namespace ropecheck

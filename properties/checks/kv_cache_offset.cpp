@@ -27,7 +27,7 @@ Estimate rotate_in_chunks(Session& session, const Call& call, const Estimate& x,
   return done;
 }
 
-void check(Session& session, const Case& c) {
+void check_kv_cache_offset(Session& session, const Case& c) {
   if (is_cache_script(c)) return check_cache_script(session, c);
   const Call& call = c.calls.front();
   if (call.tokens == 0 || session.declaration().cache) return;
@@ -57,7 +57,7 @@ extern const Property kKvCacheOffset{
     .essential = true,
     .cases = 768,
     .aim = {.consecutive = true, .cache_script = true},
-    .check = check,
+    .check = check_kv_cache_offset,
 };
 
 }  // namespace ropecheck

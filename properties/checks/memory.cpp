@@ -6,13 +6,18 @@
 namespace ropecheck {
 namespace {
 
-void check(Session& session, const Case& c) {
+void check_memory(Session& session, const Case& c) {
   Call call = c.calls.front();
   if (call.token_step > 1) return;
   const Estimate x(make_input(c.spec, call));
   for (const Guard guard : all_values<Guard>()) {
     call.storage.guard = guard;
-    estimate_of(session, x, session.run(call, x.values(), Audit::on).rotated(), asked_of(call));
+    const Output output = session.run(call, x.values(), Audit::on);
+    if (call.conversion) {
+      expect_converted(session, call, x.values(), output);
+    } else {
+      estimate_of(session, x, output.rotated(), asked_of(call));
+    }
     session.tally().compared += x.shape().elements();
   }
 }
@@ -24,8 +29,8 @@ extern const Property kMemory{
     .statement = "all of the output is written, nothing else is, and nothing outside is read",
     .needs_angles = false,
     .cases = 1024,
-    .aim = {.views = 60, .inverse = 15},
-    .check = check,
+    .aim = {.views = 60, .inverse = 15, .converts = true},
+    .check = check_memory,
 };
 
 }  // namespace ropecheck

@@ -24,7 +24,7 @@ void expect_lengths_kept(Session& session, const Estimate& x, const Estimate& y)
   worst.settle(session, x.shape(), "the length", "each plane keeps its length");
 }
 
-void check(Session& session, const Case& c) {
+void check_orthogonality(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   const Estimate x(make_input(c.spec, call));
   const Estimate y = rotate(session, call, x);
@@ -42,7 +42,7 @@ extern const Property kOrthogonality{
     .essential = true,
     .needs_angles = false,
     .cases = 768,
-    .check = check,
+    .check = check_orthogonality,
 };
 
 }  // namespace ropecheck

@@ -15,7 +15,7 @@ std::vector<Index> permutation(const NormalForm& from, const NormalForm& to) {
   return channels;
 }
 
-void check(Session& session, const Case& c) {
+void check_pairing(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   Spec other = c.spec;
   other.pairing = c.spec.pairing == Pairing::half ? Pairing::interleaved : Pairing::half;
@@ -42,7 +42,7 @@ extern const Property kPairing{
     .statement = "interleaved = half under the channel permutation",
     .essential = true,
     .cases = 768,
-    .check = check,
+    .check = check_pairing,
 };
 
 }  // namespace ropecheck

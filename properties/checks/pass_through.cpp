@@ -5,13 +5,13 @@
 namespace ropecheck {
 namespace {
 
-Objection inapplicable(const Declaration& declaration) {
+Objection why_not_pass_through(const Declaration& declaration) {
   if (declaration.has_unrotated_channels() || declaration.takes_v()) return std::nullopt;
   return declaration.spec ? "every channel is rotated, and V is not declared"
                           : "neither partial rotation nor V is declared";
 }
 
-void check(Session& session, const Case& c) {
+void check_pass_through(Session& session, const Case& c) {
   Call call = c.calls.front();
   if (session.declaration().autograd) call.inverse = false;
   const Tensor x = make_input(c.spec, call);
@@ -30,8 +30,8 @@ extern const Property kPassThrough{
     .needs_angles = false,
     .cases = 768,
     .aim = {.views = 50, .inverse = 15, .unrotated = true},
-    .inapplicable = inapplicable,
-    .check = check,
+    .inapplicable = why_not_pass_through,
+    .check = check_pass_through,
 };
 
 }  // namespace ropecheck

@@ -1,10 +1,38 @@
 #include "properties/checks/property.hpp"
 
+#include <algorithm>
+
 namespace ropecheck {
 
 extern const Property kReference, kOrthogonality, kComposition, kDisplacement, kKvCacheOffset,
     kPairing, kSpectrum, kInverse, kPassThrough, kIndependence, kStrides, kMemory, kHistory,
     kRounding, kRejection;
+
+Objection Property::why_not(const Declaration& declaration) const {
+  const auto kept = [&](DType dtype) {
+    return declaration.keeps_type(dtype) && (!aim.gaussian_sample || size_of(dtype) == 2);
+  };
+  if (Objection found = inapplicable != nullptr ? inapplicable(declaration) : std::nullopt)
+    return found;
+  if (aim.converts || std::ranges::any_of(declaration.dtypes, kept)) return std::nullopt;
+  return "it needs an output of the input's type";
+}
+
+Objection Property::why_not(const Case& c) const {
+  const std::string own(name);
+  const bool scripted = c.calls.front().operation != Operation::rotate;
+  if (scripted && !aim.cache_script && !aim.cache_shifts) {
+    return "the case has cache operations, which " + own + " does not judge";
+  }
+  if (c.calls.size() > 1 && !scripted && !aim.several_calls) {
+    return "the case has several calls, and " + own + " judges one";
+  }
+  const auto converts = [](const Call& call) { return call.conversion.has_value(); };
+  if (!aim.converts && std::ranges::any_of(c.calls, converts)) {
+    return "the case has an output of another type, which " + own + " does not judge";
+  }
+  return std::nullopt;
+}
 
 std::span<const Property* const> all_properties() {
   static constexpr std::array kAll{&kReference,     &kOrthogonality, &kComposition, &kDisplacement,

@@ -20,7 +20,8 @@ struct Aim {
   bool cache_shifts = false;     ///< On a cache that can shift: a script with shifts.
   bool gaussian_sample = false;  ///< Thousands of Gaussian 16-bit planes.
   bool invalid = false;
-  bool sampled = false;  ///< Also calls so large that only sampled tokens are judged.
+  bool sampled = false;   ///< Also calls so large that only sampled tokens are judged.
+  bool converts = false;  ///< Also outputs of another type, which no relation can chain.
 };
 
 struct Property {
@@ -33,10 +34,15 @@ struct Property {
   /// Cases at the standard level.
   Index cases = 0;
   Aim aim;
-  /// Why it cannot apply to a target. Null if it always can.
+  /// Its own reason not to apply to a target. Null if it has none.
   Objection (*inapplicable)(const Declaration&) = nullptr;
   /// Returns if the property holds on the case, and throws Violation if not.
   void (*check)(Session&, const Case&) = nullptr;
+
+  /// Why it cannot apply to this target.
+  Objection why_not(const Declaration& declaration) const;
+  /// Why it cannot judge this case, which is well formed.
+  Objection why_not(const Case& c) const;
 };
 
 /// The essential ones first.

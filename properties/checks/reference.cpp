@@ -8,9 +8,10 @@
 namespace ropecheck {
 namespace {
 
-void check(Session& session, const Case& c) {
+void check_reference(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   const Tensor x = make_input(c.spec, call);
+  if (call.conversion) return expect_converted(session, call, x, session.run(call, x));
   const Tensor y = session.run(call, x).rotated();
   expect_exact(session, call, x, y, "every element is within its bound of the exact value");
   if (const auto changed = find_changed_unrotated(c.spec, x, y)) {
@@ -28,8 +29,8 @@ extern const Property kReference{
     .statement = "every element lies within the bound of the exact value",
     .essential = true,
     .cases = 2560,
-    .aim = {.views = 30, .inverse = 15, .sampled = true},
-    .check = check,
+    .aim = {.views = 30, .inverse = 15, .sampled = true, .converts = true},
+    .check = check_reference,
 };
 
 }  // namespace ropecheck

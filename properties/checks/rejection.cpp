@@ -7,7 +7,7 @@
 namespace ropecheck {
 namespace {
 
-Objection inapplicable(const Declaration& declaration) {
+Objection why_not_rejection(const Declaration& declaration) {
   if (!declaration.validates) return "the target does not declare that it validates";
   if (recognisable_requests(declaration).empty()) return "the target is given no spec or table";
   return std::nullopt;
@@ -46,7 +46,7 @@ InvalidRequest corrupt(const Case& c) {
   return request;
 }
 
-void check(Session& session, const Case& c) {
+void check_rejection(Session& session, const Case& c) {
   const Call& valid = c.calls.front();
   if (c.invalid == Invalid::none || valid.positions.empty() || valid.token_step > 1) return;
   if (c.invalid == Invalid::odd_rotary_dim && c.spec.head_dim < 3) return;
@@ -69,8 +69,8 @@ extern const Property kRejection{
     .needs_angles = false,
     .cases = 64,
     .aim = {.invalid = true},
-    .inapplicable = inapplicable,
-    .check = check,
+    .inapplicable = why_not_rejection,
+    .check = check_rejection,
 };
 
 }  // namespace ropecheck

@@ -15,7 +15,7 @@ constexpr unsigned kAngleBits = 16;
 constexpr double kTruncation = -0.72;
 constexpr double kLeastMargin = 0.12;
 
-Objection inapplicable(const Declaration& declaration) {
+Objection why_not_rounding(const Declaration& declaration) {
   const auto narrow = [](DType dtype) { return size_of(dtype) == 2; };
   if (std::ranges::any_of(declaration.dtypes, narrow)) return std::nullopt;
   return "no 16-bit dtype is declared";
@@ -57,7 +57,7 @@ Sample sample_growth(const Bounds& bounds, const Call& call, const Tensor& x, co
   return sample;
 }
 
-void check(Session& session, const Case& c) {
+void check_rounding(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   if (size_of(call.dtype) != 2 || call.data.pattern != Pattern::gaussian ||
       !call.storage.broadcast.empty())
@@ -95,8 +95,8 @@ extern const Property kRounding{
     .statement = "16-bit outputs do not shrink or grow on average",
     .cases = 32,
     .aim = {.gaussian_sample = true},
-    .inapplicable = inapplicable,
-    .check = check,
+    .inapplicable = why_not_rounding,
+    .check = check_rounding,
 };
 
 }  // namespace ropecheck

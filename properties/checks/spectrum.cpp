@@ -80,7 +80,7 @@ void compare(Session& session, const Token& from, const Token& to) {
   }
 }
 
-void check(Session& session, const Case& c) {
+void check_spectrum(Session& session, const Case& c) {
   Call call = c.calls.front();
   call.data = {Pattern::unit};
   call.storage.broadcast.clear();
@@ -107,7 +107,7 @@ extern const Property kSpectrum{
     .statement = "each plane's measured frequency, period and gain are the spec's",
     .cases = 512,
     .aim = {.consecutive = true},
-    .check = check,
+    .check = check_spectrum,
 };
 
 }  // namespace ropecheck

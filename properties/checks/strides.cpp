@@ -5,7 +5,7 @@
 namespace ropecheck {
 namespace {
 
-void check(Session& session, const Case& c) {
+void check_strides(Session& session, const Case& c) {
   const Call& call = c.calls.front();
   Call dense = call;
   dense.storage = {.guard = Guard::start};
@@ -27,7 +27,7 @@ extern const Property kStrides{
     .statement = "views, padding, broadcast, misalignment and in-place calls change nothing",
     .cases = 1024,
     .aim = {.views = 100, .inverse = 15},
-    .check = check,
+    .check = check_strides,
 };
 
 }  // namespace ropecheck

@@ -5,7 +5,7 @@ namespace {
 
 Outcome outcome_of(Target& target, const Conditions& conditions, const Property& property,
                    const Case& c) {
-  Session session(target, conditions, c.spec, c.calls.front().length());
+  Session session(target, conditions, c.spec, c.calls.front().length(), c.table_dtype);
   Outcome outcome;
   try {
     property.check(session, c);

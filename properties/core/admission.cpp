@@ -156,6 +156,11 @@ Objection objection(const Declaration& d, const Spec& spec, const Call& call) {
   if (auto found = operation_objection(d, spec, call)) return found;
   if (!contains(d.dtypes, call.dtype)) return fmt::format("{} is not declared", name(call.dtype));
   if (!call.carries_data()) return std::nullopt;
+  if (call.conversion ? !contains(d.conversions(call.dtype), call.conversion->dtype)
+                      : !d.keeps_type(call.dtype)) {
+    return fmt::format("an output in {} is not declared",
+                       name(call.conversion ? call.conversion->dtype : call.dtype));
+  }
   if (d.takes_k() != (call.k_heads > 0)) return "the case and the target differ in having a k";
   if (d.layout == Layout::bsd && call.q_heads != 1) return "layout bsd has one head";
   if (auto found = storage_objection(d, call.storage)) return found;
@@ -167,6 +172,10 @@ Objection objection(const Declaration& d, const Case& c) {
   if (auto found = objection(d, c.spec)) return found;
   if (c.invalid != Invalid::none && !contains(recognisable_requests(d), c.invalid)) {
     return fmt::format("the target is not told enough to recognise {}", name(c.invalid));
+  }
+  const bool has_table = d.angles >= AngleForm::angle_table;
+  if (c.table_dtype && has_table && !contains(d.table_dtypes, *c.table_dtype)) {
+    return fmt::format("a table in {} is not declared", name(*c.table_dtype));
   }
   Index appended = 0;
   for (const Call& call : c.calls) {

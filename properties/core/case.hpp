@@ -4,9 +4,11 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "reference/delivery.hpp"
 #include "reference/length.hpp"
 #include "reference/spec.hpp"
 #include "reference/tensor.hpp"
@@ -80,6 +82,7 @@ struct Call {
   Index token_step = 1;
   Index keep = 0;  ///< For truncate and shift, as in the C header.
   Index count = 0;
+  std::optional<Conversion> conversion;
 
   bool carries_data() const { return operation <= Operation::append; }
   Index sent_tokens() const { return tokens == 0 ? 0 : (tokens - 1) * token_step + 1; }
@@ -108,6 +111,8 @@ struct Case {
   /// The row, token, head and plane that a property singles out; past the end means the last.
   std::array<Index, 4> focus{};
   Invalid invalid = Invalid::none;
+  /// Among those that the target declares. By default, the first.
+  std::optional<DType> table_dtype;
 
   bool operator==(const Case&) const = default;
 };

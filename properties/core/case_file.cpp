@@ -30,10 +30,10 @@ Json parse(std::string_view text) {
 
 }  // namespace
 
-std::string format_case_file(const Reproducer& reproducer) {
+std::string format_case_file(const Reproducer& reproducer, int indent) {
   Json json{{"format", kFormat}, {"version", kVersion}};
   json.update(to_json_value(reproducer));
-  return dump(json, 1) + "\n";
+  return dump(json, indent) + "\n";
 }
 
 Reproducer parse_case_file(std::string_view text) {

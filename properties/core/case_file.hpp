@@ -9,7 +9,8 @@
 
 namespace ropecheck {
 
-std::string format_case_file(const Reproducer& reproducer);
+/// With an indent of -1, on one line.
+std::string format_case_file(const Reproducer& reproducer, int indent = 1);
 
 /// Throws InputError unless the text is a well-formed case of a version that this release reads.
 Reproducer parse_case_file(std::string_view text);

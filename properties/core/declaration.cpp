@@ -14,7 +14,7 @@ void require(bool condition, const std::string& problem) {
 
 void validate_specs(const Declaration& d) {
   require(!d.pairings.empty(), "no pairing is declared; declare half, interleaved or both");
-  require(!d.dtypes.empty(), "no dtype is declared");
+
   require(!d.schedules.empty() && !d.windows.empty() && !d.signs.empty() && !d.axes.empty(),
           "schedules, window, sign and axes each need a value, or must be left out");
   require(d.partial || d.spec || std::ranges::count(d.windows, Window::tail) == 0,
@@ -49,8 +49,21 @@ void validate_buffers(const Declaration& d) {
           "alignment must be a power of two, at most 4096");
   require(d.table_layout != TableLayout::concat || delivers_cos_sin(d.angles),
           "table_layout concat needs a kernel that takes cos and sin");
-  require(d.angles != AngleForm::angle_table || size_of(d.table_dtype.value_or(DType::f32)) >= 4,
-          "an angle table must be f32 or f64: 16 bits cannot hold an unreduced angle");
+}
+
+void validate_types(const Declaration& d) {
+  require(!d.dtypes.empty() && !d.outputs.empty(), "no dtype is declared");
+  for (const auto* types : {&d.dtypes, &d.table_dtypes}) {
+    for (const DType dtype : *types) {
+      require(size_of(dtype) > 1,
+              fmt::format("{} can be declared only in output_dtypes", name(dtype)));
+      require(types == &d.dtypes || d.angles != AngleForm::angle_table || size_of(dtype) >= 4,
+              "an angle table must be f32 or f64: 16 bits cannot hold an unreduced angle");
+    }
+  }
+  require(d.outputs == Declaration{}.outputs || (!d.cache && d.in_place != InPlace::always),
+          "output_dtypes needs a separate output, and a target that is not a cache");
+  require(d.converts == Converts::qk || d.takes_k(), "converts is k, and the target takes no k");
 }
 
 void validate_cache(const Declaration& d) {
@@ -66,13 +79,29 @@ void validate_cache(const Declaration& d) {
 
 }  // namespace
 
-Delivery Declaration::delivery(DType data) const {
+Delivery Declaration::delivery(DType data, std::optional<DType> table) const {
   const DType natural = angles == AngleForm::angle_table ? resolve(WorkType::wide, data) : data;
-  return {angles, table_dtype.value_or(natural)};
+  return {angles, table.value_or(table_dtypes.empty() ? natural : table_dtypes.front())};
+}
+
+bool Declaration::keeps_type(DType data) const {
+  return std::ranges::any_of(outputs, [&](OutputType type) {
+    return type == OutputType::data || static_cast<DType>(type) == data;
+  });
+}
+
+std::vector<DType> Declaration::conversions(DType data) const {
+  std::vector<DType> types;
+  for (const OutputType type : outputs) {
+    if (type != OutputType::data && static_cast<DType>(type) != data)
+      types.push_back(static_cast<DType>(type));
+  }
+  return types;
 }
 
 void validate(const Declaration& declaration) {
   validate_specs(declaration);
+  validate_types(declaration);
   validate_positions(declaration);
   validate_buffers(declaration);
   validate_cache(declaration);

@@ -37,6 +37,16 @@ constexpr auto names(InPlace) { return name_list("never", "always", "may"); }
 enum class Device { cpu, cuda };
 constexpr auto names(Device) { return name_list("cpu", "cuda"); }
 
+/// The types of DType, and then `data`, which is the input's.
+enum class OutputType { f64, f32, f16, bf16, e4m3, e5m2, data };
+constexpr auto names(OutputType) {
+  return name_list("f64", "f32", "f16", "bf16", "e4m3", "e5m2", "data");
+}
+
+/// The outputs that get another type. A KV cache is often quantised while q is not.
+enum class Converts { qk, k };
+constexpr auto names(Converts) { return name_list("qk", "k"); }
+
 struct Declaration {
   std::vector<Pairing> pairings;
   std::vector<DType> dtypes{DType::f32};
@@ -54,7 +64,7 @@ struct Declaration {
   bool validates = false;
   Tensors tensors = Tensors::q;
   AngleForm angles = AngleForm::spec;
-  std::optional<DType> table_dtype;
+  std::vector<DType> table_dtypes;  ///< Empty: the data's, and for angles at least f32.
   TableLayout table_layout = TableLayout::split;
   Sharing positions = Sharing::per_row;
   PositionForm position_form = PositionForm::ids;
@@ -73,11 +83,17 @@ struct Declaration {
   bool autograd = false;
   /// False for a Python function that does not ask for the spec, and so cannot find fault with it.
   bool sees_spec = true;
+  std::vector<OutputType> outputs{OutputType::data};
+  Converts converts = Converts::qk;
 
   bool takes_k() const { return tensors != Tensors::q; }
   bool takes_v() const { return tensors == Tensors::qkv; }
   bool has_unrotated_channels() const { return spec ? spec->rotary_dim < spec->head_dim : partial; }
-  Delivery delivery(DType data) const;
+  Delivery delivery(DType data, std::optional<DType> table = std::nullopt) const;
+  /// Whether an input of this type may give an output of the same.
+  bool keeps_type(DType data) const;
+  /// The other types that it may give.
+  std::vector<DType> conversions(DType data) const;
 
   bool operator==(const Declaration&) const = default;
 };

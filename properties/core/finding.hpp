@@ -51,12 +51,24 @@ struct Reproducer {
   bool operator==(const Reproducer&) const = default;
 };
 
+struct Diagnosis {
+  /// What the kernel does in place of what it should. Empty unless that reproduces its output.
+  std::string cause;
+  /// Where there is no cause: what was seen.
+  std::string measured;
+  /// The cause without what is particular to the case, so that findings can be matched by it.
+  std::string key;
+
+  bool operator==(const Diagnosis&) const = default;
+};
+
 struct Finding {
   Reproducer reproducer;
   Index case_index = 0;
   Index shrink_steps = 0;
   /// False if a fresh worker did not fail again, as happens with a race.
   bool confirmed = false;
+  Diagnosis diagnosis;
   std::string file;  ///< Where the reproducer was saved, if it was.
 };
 

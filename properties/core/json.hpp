@@ -50,6 +50,13 @@ template <class T>
 concept KeyedByName = Named<typename T::key_type>;
 
 template <class T>
+concept Bitset = requires(T bits) {
+  bits.to_ullong();
+};
+
+using Counts = std::map<std::string, std::int64_t>;
+
+template <class T>
 Json to_json_value(const T& value) {
   if constexpr (Named<T>) {
     return name(value);
@@ -64,7 +71,10 @@ Json to_json_value(const T& value) {
   } else if constexpr (std::is_floating_point_v<T>) {
     if (std::isfinite(value)) return value;
     return std::isnan(value) ? "nan" : (value > 0 ? "inf" : "-inf");
-  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
+  } else if constexpr (Bitset<T>) {
+    return value.to_ullong();
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string> ||
+                       std::is_same_v<T, Counts>) {
     return value;
   } else if constexpr (Nullable<T>) {
     return value ? to_json_value(*value) : Json();
@@ -188,6 +198,10 @@ void read_json(const Json& json, T& value, const JsonPath& path) {
       value = parse_name<T>(text, path.key.empty() ? path.parent->key : path.key);
     if constexpr (std::is_same_v<T, Precision>) value = parse_precision(text);
     if constexpr (std::is_same_v<T, std::string>) value = text;
+  } else if constexpr (Bitset<T>) {
+    value = json.get<std::uint64_t>();
+  } else if constexpr (std::is_same_v<T, Counts>) {
+    json.get_to(value);
   } else if constexpr (Nullable<T>) {
     value.reset();
     if (!json.is_null()) read_json(json, value.emplace(), path);

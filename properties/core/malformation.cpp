@@ -75,6 +75,21 @@ Objection contents_malformation(const Spec& spec, const Call& call) {
   return std::nullopt;
 }
 
+Objection type_malformation(const Call& call) {
+  if (size_of(call.dtype) == 1) return "only an output can have 8 bits";
+  if (!call.conversion) return std::nullopt;
+  const auto [dtype, scale] = *call.conversion;
+  if (dtype == call.dtype || call.operation != Operation::rotate || call.inverse ||
+      call.storage.in_place) {
+    return "an output must have another type than its input, in a forward call that is not in "
+           "place";
+  }
+  if (size_of(dtype) == 1 ? !(scale >= 0x1p-12 && scale <= 0x1p12) : scale != 1) {
+    return "an output's scale must be from 2^-12 to 2^12 for 8 bits, and else 1";
+  }
+  return std::nullopt;
+}
+
 Objection call_malformation(const Spec& spec, const Call& call) {
   for (const Index size : {call.batch, call.tokens, call.k_heads, call.q_heads - 1,
                            call.token_step - 1, call.keep, call.count}) {
@@ -90,6 +105,7 @@ Objection call_malformation(const Spec& spec, const Call& call) {
       return "packed lengths must add up to the tokens of a single, unsampled row";
     }
   }
+  if (auto found = type_malformation(call)) return found;
   if (auto found = storage_malformation(spec, call)) return found;
   return contents_malformation(spec, call);
 }

@@ -26,6 +26,8 @@ struct PropertyResult {
   std::string reason;  ///< Why it is unverified or skipped.
   Tally tally;
   std::vector<Finding> findings;
+  /// In fuzzing: failing cases that gave no finding of their own.
+  Index repeats = 0;
   std::string layer_type;  ///< Empty unless the model has several.
 
   std::string title() const { return layer_type.empty() ? name : name + " [" + layer_type + "]"; }
@@ -37,6 +39,17 @@ struct Gap {
   std::string reason;
 };
 
+struct Fuzzing {
+  bool has_coverage = false;
+  int jobs = 1;
+  std::string corpus;
+  /// Files in the corpus at the start that are no case for this target.
+  Index unusable = 0;
+  Index corpus_before = 0;
+  Index corpus_after = 0;
+  bool interrupted = false;
+};
+
 struct Result {
   std::string target;
   Declaration declaration;
@@ -44,6 +57,7 @@ struct Result {
   Precision precision;  ///< As judged.
   std::uint64_t seed = 0;
   Level level = Level::standard;
+  std::optional<Fuzzing> fuzzing;  ///< In place of a level.
   std::vector<PropertyResult> properties;
   Tally total;
   std::vector<Gap> not_exercised;
@@ -51,6 +65,8 @@ struct Result {
   std::vector<std::string> problems;
   Verdict verdict = Verdict::not_judged;
   double seconds = 0;
+
+  std::string_view level_name() const { return fuzzing ? "fuzz" : name(level); }
 };
 
 }  // namespace ropecheck

@@ -56,6 +56,10 @@ constexpr auto fields(const Storage*) {
                     if_set("guard", &T::guard),         if_set("spare_rows", &T::spare_rows)};
 }
 
+constexpr auto fields(const Conversion*) {
+  return std::tuple{always("dtype", &Conversion::dtype), if_set("scale", &Conversion::scale)};
+}
+
 constexpr auto fields(const Call*) {
   using T = Call;
   return std::tuple{
@@ -66,14 +70,18 @@ constexpr auto fields(const Call*) {
       if_set("data", &T::data),           if_set("storage", &T::storage),
       if_set("inverse", &T::inverse),     if_set("token_step", &T::token_step),
       if_set("lengths", &T::lengths),     if_set("keep", &T::keep),
-      if_set("count", &T::count)};
+      if_set("count", &T::count),         if_set("output", &T::conversion)};
 }
 
 constexpr auto fields(const Case*) {
   using T = Case;
-  return std::tuple{always("spec", &T::spec),   always("calls", &T::calls),
-                    if_set("shift", &T::shift), if_set("chunk", &T::chunk),
-                    if_set("focus", &T::focus), if_set("invalid", &T::invalid)};
+  return std::tuple{always("spec", &T::spec),
+                    always("calls", &T::calls),
+                    if_set("shift", &T::shift),
+                    if_set("chunk", &T::chunk),
+                    if_set("focus", &T::focus),
+                    if_set("invalid", &T::invalid),
+                    if_set("table_dtype", &T::table_dtype)};
 }
 
 constexpr auto fields(const Failure*) {
@@ -111,7 +119,9 @@ constexpr auto fields(const Declaration*) {
                     if_set("validates", &T::validates),
                     if_set("tensors", &T::tensors),
                     if_set("angles", &T::angles),
-                    if_set("table_dtype", &T::table_dtype),
+                    if_set("table_dtype", &T::table_dtypes),
+                    if_set("output_dtypes", &T::outputs),
+                    if_set("converts", &T::converts),
                     if_set("table_layout", &T::table_layout),
                     if_set("positions", &T::positions),
                     if_set("position_form", &T::position_form),

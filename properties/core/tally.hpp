@@ -36,6 +36,7 @@ enum class Feature {
   views,
   in_place,
   inverse,
+  converted,
   empty,
   big,
   long_sequence,
@@ -47,8 +48,9 @@ constexpr auto names(Feature) {
                    "chunked axes", "interleaved axes", "axial axes", "axial_alternating axes",
                    "partial rotation", "a rotated tail", "reversed sign", "packed sequences",
                    "negative positions", "per-row positions", "unequal q and k heads",
-                   "strided views", "in-place calls", "inverse", "empty tensors",
-                   "tokens x heads past 10000", "tokens past 65535", "elements past 2^31");
+                   "strided views", "in-place calls", "inverse", "outputs of another type",
+                   "empty tensors", "tokens x heads past 10000", "tokens past 65535",
+                   "elements past 2^31");
 }
 
 constexpr Feature feature_of(DType dtype) { return static_cast<Feature>(dtype); }

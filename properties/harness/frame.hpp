@@ -33,9 +33,11 @@ constexpr auto names(Role) {
                    "frequencies", "frequencies_low", "angles", "cos", "sin", "table");
 }
 
-/// The first four are in the order of DType.
-enum class Element { f64, f32, f16, bf16, i64, i32 };
-constexpr auto names(Element) { return name_list("f64", "f32", "f16", "bf16", "i64", "i32"); }
+/// DType's types, and then integers.
+enum class Element { f64, f32, f16, bf16, e4m3, e5m2, i64, i32 };
+constexpr auto names(Element) {
+  return name_list("f64", "f32", "f16", "bf16", "e4m3", "e5m2", "i64", "i32");
+}
 
 constexpr Element element_of(DType dtype) { return static_cast<Element>(dtype); }
 constexpr int size_of(Element element) {
@@ -68,6 +70,7 @@ struct Frame {
   std::map<Role, std::array<Index, 2>> regions;
   Index seq_len = 0;
   double gain = 1;
+  double output_scale = 1;
   bool inverse = false;
   Index keep = 0;
   Index count = 0;

@@ -12,8 +12,13 @@ constexpr std::uint16_t kPadding = 0xFFFA;
 constexpr std::uint16_t kUnwritten = 0xFFF5;
 constexpr Index kMargin = 4096;
 
-void fill(std::byte* begin, Index bytes, std::uint16_t pattern) {
-  std::fill_n(reinterpret_cast<std::uint16_t*>(begin), bytes / 2, pattern);
+/// 8-bit types have only one NaN in common, so there the two are alike.
+void fill(std::byte* begin, Index bytes, std::uint16_t pattern, Element element) {
+  if (size_of(element) == 1) {
+    std::fill_n(begin, bytes, static_cast<std::byte>(pattern >> 8U));
+  } else {
+    std::fill_n(reinterpret_cast<std::uint16_t*>(begin), bytes / 2, pattern);
+  }
 }
 
 Index round_up(Index value, Index multiple) { return (value + multiple - 1) / multiple * multiple; }
@@ -33,7 +38,7 @@ Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignm
   const bool at_start = guard_ == Guard::start;
   const Index begin = at_start ? 0 : arena_.slot_bytes() - used - kMargin;
   tensor.start = {slot, at_start ? lead : begin + kMargin};
-  fill(pointer({slot, begin}), used + kMargin, sparse_ ? 0 : kPadding);
+  fill(pointer({slot, begin}), used + kMargin, sparse_ ? 0 : kPadding, tensor.element);
   regions_[slot] = {tensor, begin, begin + used + kMargin};
   return tensor;
 }
@@ -59,7 +64,7 @@ Tensor GuardedBuffers::read(const Strided& source) const {
 void GuardedBuffers::poison(const Strided& output) const {
   std::byte* slot = pointer({output.start.slot, 0});
   output.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
-    fill(slot + offset, count * size_of(output.element), kUnwritten);
+    fill(slot + offset, count * size_of(output.element), kUnwritten, output.element);
   });
 }
 
@@ -77,8 +82,9 @@ void GuardedBuffers::snapshot() {
 
 std::optional<Failure> GuardedBuffers::find_unwritten(Role role, const Strided& output) const {
   const Index size = size_of(output.element);
+  if (size == 1) return std::nullopt;  // A kernel may write that NaN too.
   std::array<std::byte, 8> unwritten{};
-  fill(unwritten.data(), size, kUnwritten);
+  fill(unwritten.data(), size, kUnwritten, output.element);
   const std::byte* slot = pointer({output.start.slot, 0});
   std::string first;
   Index total = 0;

@@ -86,8 +86,10 @@ Declaration declaration_of(const ropecheck_plugin& plugin) {
   d.shifts = plugin.shift != nullptr;
   d.tensors = d.cache ? Tensors::qkv : choice<Tensors>(plugin.tensors, "tensors");
   d.angles = choice<AngleForm>(plugin.angles, "angles");
-  if (plugin.table_dtype != 0)
-    d.table_dtype = sole_member<DType>(plugin.table_dtype, "table_dtype");
+  d.table_dtypes = members<DType>(plugin.table_dtype, "table_dtype");
+  if (plugin.output_dtypes != 0)
+    d.outputs = members<OutputType>(plugin.output_dtypes, "output_dtypes");
+  d.converts = choice<Converts>(plugin.converts, "converts");
   d.table_layout = choice<TableLayout>(plugin.table_layout, "table_layout");
   d.positions = choice<Sharing>(plugin.positions, "positions");
   d.position_form = choice<PositionForm>(plugin.position_form, "position_form");

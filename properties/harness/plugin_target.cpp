@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "properties/harness/plugin_loader.hpp"
+#include "properties/harness/sanitizer.hpp"
 
 namespace ropecheck {
 namespace {
 
 constexpr std::int32_t kDlpackCpu = 1;
-constexpr std::uint8_t kDlpackInt = 0;
-constexpr std::uint8_t kDlpackFloat = 2;
-constexpr std::uint8_t kDlpackBfloat = 4;
+/// In the order of Element.
+constexpr std::array<std::uint8_t, names(Element{}).size()> kDlpackCodes{2, 2, 2, 4, 10, 12, 0, 0};
 
 /// In the order of Role.
 constexpr std::array kTensorFields{&ropecheck_call::q,
@@ -39,8 +39,7 @@ struct CTensor {
   const ropecheck_tensor* describe(const Arena& arena, const Buffer& buffer) {
     std::ranges::copy(buffer.shape, shape.begin());
     std::ranges::copy(buffer.strides, strides.begin());
-    std::uint8_t code = buffer.element >= Element::i64 ? kDlpackInt : kDlpackFloat;
-    if (buffer.element == Element::bf16) code = kDlpackBfloat;
+    const std::uint8_t code = kDlpackCodes.at(static_cast<std::size_t>(buffer.element));
     tensor = {.data = arena.pointer(buffer.start),
               .device = {kDlpackCpu, 0},
               .ndim = static_cast<std::int32_t>(buffer.shape.size()),
@@ -91,7 +90,7 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   ropecheck_call call{.struct_size = sizeof call,
                       .spec = spec_.value().get(),
                       .gain = frame.gain,
-                      .output_scale = 1,
+                      .output_scale = frame.output_scale,
                       .seq_len = frame.seq_len,
                       .inverse = frame.inverse ? 1 : 0,
                       .keep = frame.keep,
@@ -103,6 +102,7 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   }
   const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
   void* state = instance_.value();
+  const PoisonedMargins poisoned(*arena_, frame, declaration_.alignment);
   return answer_of([&](ropecheck_message* message) {
     call.message = message;
     return callbacks.at(static_cast<std::size_t>(frame.operation))(state, &call);

@@ -11,11 +11,13 @@
 #include <csignal>
 
 #include "properties/harness/protocol.hpp"
+#include "properties/harness/sanitizer.hpp"
 
 namespace ropecheck {
 namespace {
 
-constexpr off_t kOutputTailBytes = 2000;
+constexpr std::size_t kOutputTailBytes = 2000;
+constexpr off_t kLongestReport = 65536;
 
 /// A copy that none of the child's own descriptors will overwrite.
 Descriptor out_of_the_way(int fd) {
@@ -37,7 +39,13 @@ pid_t spawn(const std::vector<std::string>& command, int log, int socket, int ar
   std::ranges::transform(command, arguments.begin(),
                          [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
+  // In a group of its own, so that Ctrl-C reaches only the engine and is not taken for a crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const int error =
+      posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
     throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
@@ -89,10 +97,14 @@ Reply death_of(int status) {
 
 std::string Process::output() const {
   const off_t size = lseek(log_.get(), 0, SEEK_END);
-  std::string tail(std::clamp<off_t>(size, 0, kOutputTailBytes), '\0');
+  std::string tail(std::clamp<off_t>(size, 0, kLongestReport), '\0');
   const off_t start = size - std::ssize(tail);
   tail.resize(std::max<ssize_t>(pread(log_.get(), tail.data(), tail.size(), start), 0));
-  if (start > 0) tail.erase(0, tail.find('\n') + 1);
+  if (std::string report = sanitizer_report(tail); !report.empty()) return report;
+  if (tail.size() > kOutputTailBytes) {
+    tail.erase(0, tail.size() - kOutputTailBytes);
+    tail.erase(0, tail.find('\n') + 1);
+  }
   tail.erase(tail.find_last_not_of('\n') + 1);
   return tail;
 }

@@ -25,7 +25,7 @@ class Process {
   /// For a worker that has fallen silent: ends it, and says whether it hung or how it died.
   Reply post_mortem();
 
-  /// The last few lines that it printed.
+  /// The last few lines that it printed, or a sanitizer's report.
   std::string output() const;
   void forget_output() const;
 

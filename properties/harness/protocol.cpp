@@ -20,7 +20,7 @@ constexpr auto fields(const Frame*) {
                     always("tensors", &T::tensors),     always("seq_len", &T::seq_len),
                     always("inverse", &T::inverse),     if_set("gain", &T::gain),
                     if_set("keep", &T::keep),           if_set("count", &T::count),
-                    if_set("regions", &T::regions)};
+                    if_set("regions", &T::regions),     if_set("output_scale", &T::output_scale)};
 }
 
 constexpr auto fields(const Reply*) {

@@ -8,6 +8,7 @@
 
 #include "properties/core/admission.hpp"
 #include "properties/core/inputs.hpp"
+#include "properties/harness/sanitizer.hpp"
 
 namespace ropecheck {
 namespace {
@@ -18,6 +19,19 @@ constexpr double kElementsPerTimeout = 0x1p24;
 Index element_count(const Buffer& buffer) {
   return std::reduce(buffer.shape.begin(), buffer.shape.end(), Index{1}, std::multiplies{});
 }
+
+void throw_if(const std::optional<Failure>& failure) {
+  if (failure) throw Violation{*failure};
+}
+
+bool rows_differ(const Call& call) {
+  const std::vector<Index>& positions = call.positions;
+  return !positions.empty() &&
+         !std::equal(positions.begin() + call.tokens, positions.begin() + call.batch * call.tokens,
+                     positions.begin());
+}
+
+}  // namespace
 
 Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds timeout) {
   Failure failure{FailureKind::crash, "the call returns", "the kernel " + reply.message};
@@ -38,6 +52,11 @@ Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds ti
     failure.claim = "a valid call does not abort";
   } else if (reply.answer == Answer::killed) {
     failure.claim = kClaimNotKilled;
+  } else if (const std::string summary = sanitizer_summary(reply.output); !summary.empty()) {
+    // Its first two words: the sanitizer, and the kind of error.
+    const std::string kind = summary.substr(0, summary.find(' ', summary.find(' ') + 1));
+    failure = {FailureKind::memory, fmt::format("no sanitizer objects ({})", kind),
+               "the kernel was stopped"};
   } else if (reply.stray) {
     failure.kind = FailureKind::memory;
     failure.claim =
@@ -50,24 +69,13 @@ Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds ti
   return failure;
 }
 
-void throw_if(const std::optional<Failure>& failure) {
-  if (failure) throw Violation{*failure};
-}
-
-bool rows_differ(const Call& call) {
-  const std::vector<Index>& positions = call.positions;
-  return !positions.empty() &&
-         !std::equal(positions.begin() + call.tokens, positions.begin() + call.batch * call.tokens,
-                     positions.begin());
-}
-
-}  // namespace
-
-Session::Session(Target& target, const Conditions& conditions, const Spec& spec, Index length)
+Session::Session(Target& target, const Conditions& conditions, const Spec& spec, Index length,
+                 std::optional<DType> table_dtype)
     : target_(target),
       conditions_(conditions),
       spec_(spec),
-      length_(settled_length(spec, length)) {}
+      length_(settled_length(spec, length)),
+      table_dtype_(table_dtype) {}
 
 Session::Rotation& Session::rotation(Index length) {
   const auto found = rotations_.find(length);
@@ -77,10 +85,13 @@ Session::Rotation& Session::rotation(Index length) {
 }
 
 const Bounds& Session::bounds(DType dtype, Index length) {
-  const Precision precision = demands().precision.value_or(declaration().precision);
   auto& [oracle, bounds] = rotation(length);
-  return bounds.try_emplace(dtype, oracle, precision, dtype, declaration().delivery(dtype))
-      .first->second;
+  return bounds.try_emplace(dtype, oracle, precision(), dtype, delivery(dtype)).first->second;
+}
+
+Bounds Session::bounds(const Call& call, Side side) {
+  return {oracle(), precision(), call.dtype, delivery(call.dtype),
+          conversion_of(declaration(), call, side)};
 }
 
 bool Session::accepts(const Call& call) const { return !objection(declaration(), spec(), call); }
@@ -116,7 +127,7 @@ Output Session::send(const Call& call, const Tensor& x, const Tensor& v, Index s
   // A transpose reads the channels that the rotation writes.
   const bool reorders = call.inverse && output_pairing(spec_.pairing) != spec_.pairing;
   const Tensor reordered = reorders ? to_output_order(oracle.form(), x) : Tensor();
-  const Order order{call, spec_, reorders ? reordered : x, v, stored};
+  const Order order{call, spec_, reorders ? reordered : x, v, delivery(call.dtype), stored};
   Staging staging(target_.arena(), declaration(), oracle, order);
   GuardedBuffers& buffers = staging.buffers();
   if (audit == Audit::on) buffers.snapshot();
@@ -125,11 +136,15 @@ Output Session::send(const Call& call, const Tensor& x, const Tensor& v, Index s
 
   Output output{.length = instance_length_};
   for (const auto& [role, tensor] : staging.outputs()) {
-    Tensor& result = role == Role::q_out ? output.q : (role == Role::k_out ? output.k : output.v);
-    result = buffers.read(tensor);
-    if (role != Role::v_out && !call.inverse)
-      result = from_output_order(oracle.form(), std::move(result));
+    (role == Role::q_out ? output.q : (role == Role::k_out ? output.k : output.v)) =
+        buffers.read(tensor);
+  }
+  if (conditions_.observer) conditions_.observer({order, output, calls_to_instance_ == 1});
+  for (const auto& [role, tensor] : staging.outputs()) {
     if (audit == Audit::on) throw_if(buffers.find_unwritten(role, tensor));
+  }
+  for (Tensor* result : {&output.q, &output.k}) {
+    if (!call.inverse) *result = from_output_order(oracle.form(), std::move(*result));
   }
   if (audit == Audit::on) throw_if(buffers.audit(staging.outputs()));
   return output;
@@ -139,7 +154,7 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
                       std::optional<Index> table_rows) {
   close();
   const Tensor v = values_for(call);
-  const Order order{call, told, x, v, 0, table_rows};
+  const Order order{call, told, x, v, delivery(call.dtype), 0, table_rows};
   Staging staging(target_.arena(), declaration(), oracle(), order);
   staging.buffers().snapshot();
   Reply reply = target_.create(told, conditions_.timeout);
@@ -212,6 +227,7 @@ void Session::count(const Order& order, const Staging& staging) {
   tally_.note(Feature::views, call.storage.has_views());
   tally_.note(Feature::in_place, staging.in_place());
   tally_.note(Feature::inverse, call.inverse);
+  tally_.note(Feature::converted, call.conversion.has_value());
   tally_.most_tokens = std::max(tally_.most_tokens, call.sent_tokens());
   tally_.most_elements = std::max(tally_.most_elements, tokens * call.q_heads * spec().head_dim);
   tally_.note(Feature::big, tokens * call.q_heads > 10000);

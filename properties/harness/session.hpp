@@ -2,6 +2,7 @@
 // processes stay in here. Whatever ends a case early is thrown.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "properties/core/finding.hpp"
@@ -20,13 +21,6 @@ struct Declined {
   std::string reason;
 };
 
-struct Conditions {
-  Demands demands;
-  Authority authority = Authority::fast;
-  /// For a small call; large ones get more.
-  Seconds timeout{10};
-};
-
 /// After an append, `k` and `v` are all that the cache holds. Planes are in their input channels,
 /// whatever the pairing.
 struct Output {
@@ -40,11 +34,30 @@ struct Output {
   Tensor rotated() const { return k.shape().heads == 0 ? q : concatenate(q, k, Axis::heads); }
 };
 
+/// One answered call, with its tensors in the channel order that the kernel sees.
+struct Exchange {
+  const Order& order;
+  const Output& output;
+  bool is_first;  ///< On its instance.
+};
+
+struct Conditions {
+  Demands demands;
+  Authority authority = Authority::fast;
+  /// For a small call; large ones get more.
+  Seconds timeout{10};
+  std::function<void(const Exchange&)> observer;
+};
+
+/// For any answer but `ok` and `declined`. `buffers` are those of the call, if there was one.
+Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds timeout);
+
 enum class Audit { off, on };
 
 class Session {
  public:
-  Session(Target& target, const Conditions& conditions, const Spec& spec, Index length = 0);
+  Session(Target& target, const Conditions& conditions, const Spec& spec, Index length = 0,
+          std::optional<DType> table_dtype = std::nullopt);
 
   const Declaration& declaration() const { return target_.declaration(); }
   const Demands& demands() const { return conditions_.demands; }
@@ -55,6 +68,8 @@ class Session {
   const Oracle& oracle() { return rotation(length_).oracle; }
   const Bounds& bounds(DType dtype) { return bounds(dtype, length_); }
   const Bounds& bounds(DType dtype, Index length);
+  /// For q or k of a call that may convert them.
+  Bounds bounds(const Call& call, Side side);
   Tally& tally() { return tally_; }
 
   /// Whether the target has declared that it takes this call.
@@ -85,6 +100,8 @@ class Session {
   };
 
   Rotation& rotation(Index length);
+  Precision precision() const { return demands().precision.value_or(declaration().precision); }
+  Delivery delivery(DType data) const { return declaration().delivery(data, table_dtype_); }
   Output send(const Call& call, const Tensor& x, const Tensor& v, Index stored, Audit audit);
   Seconds patience(const Frame& frame) const;
   void expect_ok(const Reply& reply, const GuardedBuffers* buffers) const;
@@ -94,6 +111,7 @@ class Session {
   Conditions conditions_;
   Spec spec_;
   Index length_;
+  std::optional<DType> table_dtype_;
   std::map<Index, Rotation> rotations_;  ///< By settled length.
   Index instance_length_ = 0;            ///< That of its last call.
   bool open_ = false;

@@ -34,6 +34,7 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
   frame_ = {.operation = appends ? Operation::append : call_.operation,
             .seq_len = sequence_length(order, declaration.cache),
             .gain = static_cast<double>(oracle.form().gain),
+            .output_scale = call_.conversion ? call_.conversion->scale : 1,
             .inverse = call_.inverse,
             .keep = call_.keep,
             .count = call_.count};
@@ -58,13 +59,13 @@ bool Staging::in_place() const {
   return call_.storage.in_place || declaration_.in_place == InPlace::always;
 }
 
-Strided Staging::place_tensor(Role slot, Shape shape, const View& view,
+Strided Staging::place_tensor(Role slot, DType dtype, Shape shape, const View& view,
                               std::span<const Axis> broadcast) {
-  const Index size = size_of(call_.dtype);
+  const Index size = size_of(dtype);
   const Index granule = std::max<Index>(declaration_.alignment / size, 1);
   const Arrangement arrangement{axes_of(declaration_.layout), view, broadcast, granule};
-  return buffers_->place(slot, arrange(element_of(call_.dtype), shape, arrangement),
-                         view.gap * size, granule * size);
+  return buffers_->place(slot, arrange(element_of(dtype), shape, arrangement), view.gap * size,
+                         granule * size);
 }
 
 Strided Staging::samples_of(const Strided& sent) const {
@@ -84,7 +85,7 @@ std::vector<Strided> Staging::stage_inputs() {
   std::optional<Strided> fused;
   if (call_.storage.fused && declaration_.layout != Layout::bsd) {
     for (const Tensor& part : parts) shape.heads += part.shape().heads;
-    fused = place_tensor(Role::q, shape, call_.storage.inputs[0], {});
+    fused = place_tensor(Role::q, call_.dtype, shape, call_.storage.inputs[0], {});
   }
   std::vector<Strided> inputs;
   Index first_head = 0;
@@ -96,7 +97,8 @@ std::vector<Strided> Staging::stage_inputs() {
     } else {
       const auto broadcast =
           in_place() ? std::vector<Axis>{} : repeating_axes(parts[i], call_, declaration_.layout);
-      inputs.push_back(place_tensor(kInputs.at(i), shape, call_.storage.inputs.at(i), broadcast));
+      inputs.push_back(
+          place_tensor(kInputs.at(i), call_.dtype, shape, call_.storage.inputs.at(i), broadcast));
     }
     buffers_->write(samples_of(inputs.back()), parts[i]);
   }
@@ -110,7 +112,9 @@ void Staging::stage_tensors() {
     Strided output = inputs[i];
     if (!in_place()) {
       if (i > 0) output.shape.tokens += order_.stored;
-      output = place_tensor(kOutputs.at(i), output.shape, call_.storage.outputs.at(i), {});
+      const auto converted = conversion_of(declaration_, call_, i == 0 ? Side::query : Side::key);
+      const DType dtype = converted && i < 2 ? converted->dtype : call_.dtype;
+      output = place_tensor(kOutputs.at(i), dtype, output.shape, call_.storage.outputs.at(i), {});
       buffers_->poison(samples_of(output));
     }
     frame_.tensors[kInputs.at(i)] = buffer_of(inputs[i], axes);

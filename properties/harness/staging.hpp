@@ -12,11 +12,18 @@ struct Order {
   const Spec& spec;
   const Tensor& x;
   const Tensor& v;
+  Delivery delivery;
   /// For a cache: the tokens that it holds before this call.
   Index stored = 0;
   /// By default, enough for the call's positions, and its spare rows.
   std::optional<Index> table_rows = std::nullopt;
 };
+
+/// How q or k is converted in this call, if it is.
+inline std::optional<Conversion> conversion_of(const Declaration& declaration, const Call& call,
+                                               Side side) {
+  return side == Side::key || declaration.converts == Converts::qk ? call.conversion : std::nullopt;
+}
 
 class Staging {
  public:
@@ -32,7 +39,8 @@ class Staging {
   void stage_tensors();
   /// Returns the inputs as the target is given them.
   std::vector<Strided> stage_inputs();
-  Strided place_tensor(Role slot, Shape shape, const View& view, std::span<const Axis> broadcast);
+  Strided place_tensor(Role slot, DType dtype, Shape shape, const View& view,
+                       std::span<const Axis> broadcast);
   Strided samples_of(const Strided& sent) const;
 
   // In staging_angles.cpp.

@@ -122,7 +122,7 @@ std::vector<Staging::NamedRow> Staging::named_rows(Index rows) const {
 }
 
 Tensor Staging::table_row(Role role, const NamedRow& named) const {
-  const Delivery delivery = declaration_.delivery(call_.dtype);
+  const Delivery delivery = order_.delivery;
   const Spec& spec = order_.spec;
   const int planes = spec.planes();
   Tensor row(delivery.dtype, {1, 1, 1, table_width(declaration_.table_layout, spec)});
@@ -155,7 +155,7 @@ void Staging::stage_tables() {
                                   : Shape{call_.batch, call_.sent_tokens(), 1, width};
   const auto axes = by_position || declaration_.layout == Layout::thd ? std::span<const Axis>(kRows)
                                                                       : kRowsByToken;
-  const Element element = element_of(declaration_.delivery(call_.dtype).dtype);
+  const Element element = element_of(order_.delivery.dtype);
 
   std::vector<Role> roles{Role::cos, Role::sin};
   if (declaration_.angles == AngleForm::angle_table) roles = {Role::angles};

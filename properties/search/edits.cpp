@@ -150,6 +150,8 @@ class EditList {
   void simplify_storage() {
     edit_call([](const Spec&, Call& call) { call.storage = {}; });
     edit_call([](const Spec&, Call& call) { call.inverse = false; });
+    edit_call([](const Spec&, Call& call) { call.conversion.reset(); });
+    if (call().conversion) edit_call([](const Spec&, Call& call) { call.conversion->scale = 1; });
     reset(&Storage::in_place);
     reset(&Storage::fused);
     reset(&Storage::broadcast);

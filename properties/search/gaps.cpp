@@ -38,6 +38,8 @@ bool declared(const Declaration& d, Feature feature) {
       return d.in_place != InPlace::never;
     case Feature::inverse:
       return d.inverse;
+    case Feature::converted:
+      return d.outputs != Declaration{}.outputs;
     case Feature::huge:
       return !d.cache;
     default:
@@ -53,6 +55,7 @@ std::string why_not_completed(const Result& result) {
 
 std::string why_not_exercised(const Result& result, Feature feature) {
   if (!declared(result.declaration, feature)) return "not declared";
+  if (feature >= Feature::big && result.fuzzing) return "fuzzed cases are small; run check";
   if (feature >= Feature::long_sequence && result.level != Level::deep) return "needs --level deep";
   if (feature == Feature::huge && !can_afford_huge(result.declaration)) return "needs more memory";
   return why_not_completed(result);

@@ -96,7 +96,7 @@ class Gate {
       run.declaration = declaration;
       run.result.name = property->name;
       run.result.layer_type = layer_type;
-      if (const Objection reason = reason_to_skip(run)) {
+      if (const Objection reason = reason_to_skip(*property, declaration, options_)) {
         run.result.reason = *reason;
         continue;
       }
@@ -104,14 +104,6 @@ class Gate {
       run.results.resize(run.blocks.size());
       progress_.total += run.blocks.back().end;
     }
-  }
-
-  Objection reason_to_skip(const PropertyRun& run) const {
-    if (!options_.only.empty() && std::ranges::count(options_.only, run.property) == 0) {
-      return "left out by --only";
-    }
-    const auto inapplicable = run.property->inapplicable;
-    return inapplicable != nullptr ? inapplicable(run.declaration) : std::nullopt;
   }
 
   BlockResult run_block(Target& target, const Declaration& declaration, const Block& block) const {
@@ -163,6 +155,20 @@ class Gate {
 
 }  // namespace
 
+Objection reason_to_skip(const Property& property, const Declaration& declaration,
+                         const GateOptions& options) {
+  const bool left_out = !options.only.empty() && std::ranges::count(options.only, &property) == 0;
+  return left_out ? "left out by --only" : property.why_not(declaration);
+}
+
+Result blank_result(const Declaration& declaration, const GateOptions& options) {
+  return {.declaration = declaration,
+          .model = options.model,
+          .precision = options.conditions.demands.precision.value_or(declaration.precision),
+          .seed = options.seed,
+          .level = options.level};
+}
+
 Result run_gate(Target& first, const TargetFactory& open_another, const GateOptions& options,
                 const std::function<void(const Progress&)>& on_progress) {
   const auto start = std::chrono::steady_clock::now();
@@ -182,12 +188,8 @@ Result run_gate(Target& first, const TargetFactory& open_another, const GateOpti
   job(true);
   for (std::future<void>& other : others) other.get();
 
-  Result result{.declaration = declaration,
-                .model = options.model,
-                .precision = options.conditions.demands.precision.value_or(declaration.precision),
-                .seed = options.seed,
-                .level = options.level,
-                .properties = gate.results()};
+  Result result = blank_result(declaration, options);
+  result.properties = gate.results();
   reach_verdict(result);
   result.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return result;

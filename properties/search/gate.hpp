@@ -27,6 +27,12 @@ struct Progress {
 
 using TargetFactory = std::function<std::unique_ptr<Target>()>;
 
+Objection reason_to_skip(const Property& property, const Declaration& declaration,
+                         const GateOptions& options);
+
+/// What was asked for, with nothing run yet.
+Result blank_result(const Declaration& declaration, const GateOptions& options);
+
 /// `first` serves this thread; each further job opens a target of its own. `on_progress` is called
 /// by one thread at a time. The result names no target and no file.
 Result run_gate(

@@ -22,15 +22,28 @@ struct Geometry {
   Call call;
   Index chunk = 1;
   std::array<Storage, 2> views;
+  std::optional<DType> table_dtype;
 };
 
-DType draw_dtype(const Declaration& declaration, const Aim& aim, Scale scale) {
+DType draw_dtype(const Declaration& declaration, const Aim& aim, Scale scale = Scale::ordinary) {
   std::vector<DType> dtypes = declaration.dtypes;
+  std::erase_if(dtypes,
+                [&](DType dtype) { return !aim.converts && !declaration.keeps_type(dtype); });
   const int narrowest = size_of(std::ranges::min(dtypes, {}, [](DType d) { return size_of(d); }));
   if (aim.gaussian_sample || scale == Scale::huge) {
     std::erase_if(dtypes, [&](DType dtype) { return size_of(dtype) > narrowest; });
   }
   return element_of(dtypes);
+}
+
+std::optional<Conversion> draw_conversion(const Declaration& declaration, DType dtype) {
+  const std::vector<DType> types = declaration.conversions(dtype);
+  if (types.empty() || (declaration.keeps_type(dtype) && percent(70))) return std::nullopt;
+  const DType type = element_of(types);
+  if (size_of(type) > 1 || percent(15)) return Conversion{type};
+  // An f32, as kernels take it, from 1/64 to 128.
+  const double fraction = percent(25) ? 0 : static_cast<double>(between(0, 4095)) / 4096;
+  return Conversion{type, std::ldexp(1 + fraction, static_cast<int>(between(-6, 6)))};
 }
 
 Geometry draw_geometry(const Declaration& declaration, const Aim& aim, Scale scale) {
@@ -41,6 +54,9 @@ Geometry draw_geometry(const Declaration& declaration, const Aim& aim, Scale sca
   if (declaration.compiles) {
     for (Storage& storage : geometry.views) storage = draw_storage(declaration, true);
   }
+  if (aim.converts) geometry.call.conversion = draw_conversion(declaration, geometry.call.dtype);
+  if (declaration.table_dtypes.size() > 1)
+    geometry.table_dtype = element_of(declaration.table_dtypes);
   return geometry;
 }
 
@@ -51,6 +67,7 @@ class CaseDrawer {
 
   Case draw() {
     c_.spec = geometry_.spec;
+    c_.table_dtype = geometry_.table_dtype;
     Call call = geometry_.call;
     range_ = draw_position_range(declaration_, c_.spec, call);
     draw_contents(call);
@@ -99,6 +116,7 @@ class CaseDrawer {
     call.storage = storage(call.token_step == 1 && percent(aim_.views));
     if (aim_.views > 0 && !declaration_.compiles) draw_in_place(declaration_, call.storage);
     call.inverse = declaration_.inverse && percent(aim_.inverse);
+    if (call.conversion) call.inverse = call.storage.in_place = false;
   }
 
   /// Room for thousands of angles, at positions that f32 still tells apart.
@@ -129,7 +147,7 @@ class CaseDrawer {
           call.data = draw_data();
           break;
         case 1:
-          call.dtype = element_of(declaration_.dtypes);
+          call.dtype = draw_dtype(declaration_, aim_);
           break;
         case 2:
           range_ = draw_position_range(declaration_, c_.spec, call);
@@ -140,7 +158,7 @@ class CaseDrawer {
           call.storage = storage(true);
           break;
         default:
-          call = {.dtype = percent(70) ? call.dtype : element_of(declaration_.dtypes)};
+          call = {.dtype = percent(70) ? call.dtype : draw_dtype(declaration_, aim_)};
           draw_shape(declaration_, aim_, Scale::ordinary, c_.spec, call);
           range_ = draw_position_range(declaration_, c_.spec, call);
           draw_contents(call);

@@ -1,5 +1,7 @@
 #include "properties/search/investigation.hpp"
 
+#include "properties/diagnosis/diagnose.hpp"
+#include "properties/search/generator.hpp"
 #include "properties/search/shrink.hpp"
 
 namespace ropecheck {
@@ -12,6 +14,8 @@ constexpr int kAttempts = 5;
 /// Shrinking keeps this much of a failure's margin, so that the case fails plainly everywhere.
 constexpr double kMargin = 4;
 constexpr std::size_t kMostEarlierCasesShrunk = 3;
+/// A cause is tried on so many other cases.
+constexpr Index kCasesCompared = 24;
 
 class Investigation {
  public:
@@ -122,10 +126,9 @@ class Investigation {
   Seconds shrink_budget_;
 };
 
-}  // namespace
-
-Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
-                    const Property& property, const Sighting& sighting, Seconds shrink_budget) {
+Finding shrunk_and_confirmed(Target& target, const Declaration& declaration,
+                             const Conditions& conditions, const Property& property,
+                             const Sighting& sighting, Seconds shrink_budget) {
   const std::span<const Case> history(sighting.cases.data(), sighting.cases.size() - 1);
   Finding found{
       {std::string(property.name), conditions.demands, {}, sighting.cases.back(), sighting.failure},
@@ -152,6 +155,19 @@ Finding investigate(Target& target, const Declaration& declaration, const Condit
                            sighting.failure.detail);
   }
   return found;
+}
+
+}  // namespace
+
+Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
+                    const Property& property, const Sighting& sighting, Seconds shrink_budget) {
+  Finding finding =
+      shrunk_and_confirmed(target, declaration, conditions, property, sighting, shrink_budget);
+  Symptoms symptoms{finding.reproducer, finding.confirmed, sighting.cases.back()};
+  for (Index index = 0; index < kCasesCompared; ++index)
+    symptoms.others.push_back(generate_case(declaration, property, 0, index, Scale::ordinary));
+  finding.diagnosis = diagnose(target, declaration, conditions, property, symptoms);
+  return finding;
 }
 
 }  // namespace ropecheck

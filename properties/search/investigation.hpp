@@ -13,7 +13,7 @@ struct Sighting {
 };
 
 /// Reproduces the failure in a fresh worker, finds which earlier cases it needs, shrinks it within
-/// `declaration`, and confirms the result against multiprecision.
+/// `declaration`, confirms the result against multiprecision, and looks for its cause.
 Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
                     const Property& property, const Sighting& sighting, Seconds shrink_budget);
 

@@ -8,18 +8,9 @@ namespace {
 void adapt(const Declaration& declaration, const Property& property, Case& c) {
   c = regrouped_for(declaration, c);
   Objection found = objection(declaration, c);
-  if (!found && property.inapplicable != nullptr) found = property.inapplicable(declaration);
+  if (!found) found = property.why_not(declaration);
   if (found) throw InputError("the case does not apply to this target: " + *found);
-  const bool takes_scripts = property.aim.cache_script || property.aim.cache_shifts;
-  if (c.calls.front().operation != Operation::rotate && !takes_scripts) {
-    throw InputError("the case has cache operations, which " + std::string(property.name) +
-                     " does not judge");
-  }
-  if (c.calls.size() > 1 && c.calls.front().operation == Operation::rotate &&
-      !property.aim.several_calls) {
-    throw InputError("the case has several calls, and " + std::string(property.name) +
-                     " judges one");
-  }
+  if ((found = property.why_not(c))) throw InputError(*found);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 
 using namespace draw;
 
-constexpr int kAttempts = 1000;
+constexpr int kSpecAttempts = 1000;
 
 double draw_base() {
   if (percent(70))
@@ -63,7 +63,7 @@ Spec draw_spec(const Declaration& declaration, const Aim& aim, Scale scale) {
   if (declaration.spec) return *declaration.spec;
   // Not all declared features go together, as xPos and several axes do not.
   std::string problem;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+  for (int attempt = 0; attempt < kSpecAttempts; ++attempt) {
     Spec spec = draw_candidate(declaration, aim, scale);
     try {
       validate(spec);

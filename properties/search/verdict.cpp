@@ -33,7 +33,11 @@ void settle(PropertyResult& property, std::vector<std::string>& problems) {
     }
   }
   property.status = property.reason.empty() ? Status::passed : Status::unverified;
-  if (!property.findings.empty()) property.status = Status::failed;
+  if (property.repeats > 0 && property.findings.empty()) {
+    property.reason = fmt::format("{} of {} cases failed, and none gave a new finding",
+                                  property.repeats, property.tally.cases);
+  }
+  if (!property.findings.empty() || property.repeats > 0) property.status = Status::failed;
 }
 
 }  // namespace

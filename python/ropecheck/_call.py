@@ -105,8 +105,10 @@ class Call:
     def _argument(self, name: str) -> Any:
         if name == "spec":
             return self._spec
-        if name == "gain":
-            return self._frame.get("gain", 1.0)
+        if name in ("gain", "output_scale"):
+            return self._frame.get(name, 1.0)
+        if name == "output_dtype":
+            return self._tensor(self._outputs[:2][-1]).dtype
         if name in ("seq_len", "inverse", "keep", "count"):
             return self._frame.get(name, 0)
         if name == "out":

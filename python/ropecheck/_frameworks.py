@@ -20,9 +20,13 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "f32": np.dtype(np.float32),
     "f16": np.dtype(np.float16),
     "bf16": BFLOAT16,
+    "e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
+    "e5m2": np.dtype(ml_dtypes.float8_e5m2),
     "i64": np.dtype(np.int64),
     "i32": np.dtype(np.int32),
 }
+# torch has these under the same names, but converts them to and from NumPy only as integers.
+_AS_BITS = {DTYPES[name]: bits for name, bits in (("bf16", "int16"), ("e4m3", "int8"), ("e5m2", "int8"))}
 
 
 def strided(memory: Array, shape: Sequence[int], strides: Sequence[int], offset: int) -> Array:
@@ -65,16 +69,17 @@ class NumPy:
 
 def torch_from_numpy(array: Array) -> Any:
     torch = sys.modules["torch"]
-    if array.dtype == BFLOAT16:
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if bits := _AS_BITS.get(array.dtype):
+        return torch.from_numpy(array.view(bits)).view(getattr(torch, array.dtype.name))
     return torch.from_numpy(array)
 
 
 def torch_to_numpy(tensor: Any) -> Array:
     torch = sys.modules["torch"]
-    if tensor.dtype == torch.bfloat16:
-        bits: Array = tensor.detach().resolve_neg().view(torch.int16).numpy(force=True)
-        return bits.view(BFLOAT16)
+    for dtype, integer in _AS_BITS.items():
+        if tensor.dtype == getattr(torch, dtype.name, None):
+            bits: Array = tensor.detach().resolve_neg().view(getattr(torch, integer)).numpy(force=True)
+            return bits.view(dtype)
     array: Array = tensor.numpy(force=True)
     return array
 

@@ -20,7 +20,10 @@ ANGLE_FORMS = {
 }
 SHARED = ("spec", "gain", "seq_len", *ANGLE_FORMS)
 PARAMETERS = {
-    "rotate": ("x", "q", "k", "v", "positions", "offset", "cu_seqlens", "inverse", "out", *SHARED),
+    "rotate": (
+        *("x", "q", "k", "v", "positions", "offset", "cu_seqlens", "inverse"),
+        *("out", "output_dtype", "output_scale", *SHARED),
+    ),
     "append": ("q", "k", "v", "cu_seqlens", *SHARED),
     "truncate": ("keep", *SHARED),
     "shift": ("keep", "count", *SHARED),

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from typing import Unpack
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+_LISTS = (
+    *("pairing", "schedules", "window", "sign", "axes", "head_dims"),
+    *("dtypes", "table_dtype", "output_dtypes"),
+)
 
 
 class Declarations(TypedDict, total=False):
@@ -39,7 +43,9 @@ class Declarations(TypedDict, total=False):
     strides: str
     alignment: int
     in_place: str
-    table_dtype: str
+    table_dtype: str | Sequence[str]
+    output_dtypes: str | Sequence[str]
+    converts: str
     table_layout: str
     validates: bool
     device: str
@@ -194,6 +200,8 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
         derived["autograd"] = True
     if options.get("device") == "cuda" and framework != "torch":
         raise UsageError('device="cuda" needs framework="torch"')
+    if framework == "mlx" and "output_dtypes" in options:
+        raise UsageError('output_dtypes needs framework "numpy", "torch" or "jax"')
     if framework == "jax":
         derived["index_bits"] = 32  # JAX has no int64 unless it is switched on.
     options.setdefault("compiles", _compiles(code, framework))
@@ -203,7 +211,7 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
     if in_place == "may" and "out" not in parameters.get("rotate", ()):
         options["in_place"] = "always"
     context_length = _take_fixed_spec(options)
-    for name in ("pairing", "dtypes", "schedules", "window", "sign", "axes", "head_dims"):
+    for name in _LISTS:
         if name in options:
             value = options[name]
             options[name] = [value] if isinstance(value, str | int) else list(value)

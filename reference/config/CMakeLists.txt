@@ -18,3 +18,4 @@ add_library(ropecheck_config STATIC
   arrangement.cpp base.cpp head_dim.cpp layers.cpp model.cpp model_types.cpp reading.cpp scaling.cpp
   schedule_name.cpp section.cpp sizes.cpp tower.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(ropecheck_config PUBLIC ropecheck_reference PRIVATE JsonCpp::JsonCpp)
+optimise_lightly(ropecheck_config)

@@ -84,7 +84,7 @@ TEST(CaseFile, DamageIsNamed) {
 TEST(CaseFile, PatternsAreFrozen) {
   std::uint64_t digest = 0;
   const Spec spec{10, 8};
-  for (const DType dtype : all_values<DType>()) {
+  for (const DType dtype : kInputTypes) {
     for (const Pattern pattern : all_values<Pattern>()) {
       if (pattern == Pattern::given) continue;
       const Call call{.dtype = dtype,

@@ -13,7 +13,6 @@ namespace {
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
-using testing::Field;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
@@ -43,7 +42,7 @@ std::string error_of(const std::string& json, const Overrides& overrides = {}) {
 }
 
 auto mentions(const auto&... parts) { return Contains(AllOf(HasSubstr(parts)...)); }
-auto are_types(const auto&... types) { return ElementsAre(Field(&Layer::type, types)...); }
+auto are_types(const auto&... types) { return ElementsAre(testing::Field(&Layer::type, types)...); }
 
 TEST(Config, ReadsTheSameHoweverTheFileWasSaved) {
   const Spec expected{.head_dim = 8, .rotary_dim = 8, .base = 1e6, .max_position_embeddings = 4096};

@@ -26,7 +26,7 @@ TEST_P(SixteenBits, EveryCodeSurvivesARoundTripAndMatchesAnIndependentDecoder) {
     const auto bits = static_cast<std::uint16_t>(code);
     const double value = decode(GetParam(), code);
     ASSERT_TRUE(same_bits(value, plain::read(type, &bits))) << code;
-    ASSERT_TRUE(same_bits(decode(GetParam(), encode_16_bit(GetParam(), value)), value)) << code;
+    ASSERT_TRUE(same_bits(decode(GetParam(), encode_narrow(GetParam(), value)), value)) << code;
   }
 }
 
@@ -34,11 +34,11 @@ TEST_P(SixteenBits, EveryMidpointGoesToEvenAndItsNeighboursToTheNearer) {
   const DType dtype = GetParam();
   for (unsigned code = 0; std::isfinite(decode(dtype, code + 1)); ++code) {
     const double midpoint = (decode(dtype, code) + decode(dtype, code + 1)) / 2;
-    ASSERT_EQ(encode_16_bit(dtype, midpoint), code + code % 2);
-    ASSERT_EQ(encode_16_bit(dtype, -midpoint), 0x8000 + code + code % 2);
+    ASSERT_EQ(encode_narrow(dtype, midpoint), code + code % 2);
+    ASSERT_EQ(encode_narrow(dtype, -midpoint), 0x8000 + code + code % 2);
     // One step of a double away, which a detour through f32 would lose.
-    ASSERT_EQ(encode_16_bit(dtype, std::nextafter(midpoint, 0)), code);
-    ASSERT_EQ(encode_16_bit(dtype, std::nextafter(midpoint, kInf)), code + 1);
+    ASSERT_EQ(encode_narrow(dtype, std::nextafter(midpoint, 0)), code);
+    ASSERT_EQ(encode_narrow(dtype, std::nextafter(midpoint, kInf)), code + 1);
   }
 }
 

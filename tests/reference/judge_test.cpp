@@ -7,7 +7,7 @@
 namespace ropecheck {
 namespace {
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr double kInfinite = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 Tensor rounded_copy(const Tensor& exact, DType dtype) {
@@ -17,7 +17,7 @@ Tensor rounded_copy(const Tensor& exact, DType dtype) {
 }
 
 TEST(Judge, FindsAnErrorPlantedInAnyOneElement) {
-  for (const DType dtype : all_values<DType>()) {
+  for (const DType dtype : kInputTypes) {
     for (const Pairing pairing : {Pairing::half, Pairing::interleaved}) {
       const Spec spec{40, 38, 1e4, pairing};
       const Call call{.dtype = dtype, .tokens = 2, .q_heads = 2, .positions = {3, -kPositionLimit}};
@@ -62,9 +62,9 @@ TEST(Judge, TheSignOfARotatedZeroIsFree) {
 }
 
 TEST(Judge, ANonFiniteResultNeedsAReason) {
-  for (const DType dtype : all_values<DType>()) {
-    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, 2, kNan, 4}).worst_ratio, kInf);
-    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, kInf, 3, 4}).worst_ratio, kInf);
+  for (const DType dtype : kInputTypes) {
+    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, 2, kNan, 4}).worst_ratio, kInfinite);
+    EXPECT_EQ(judge_head(dtype, {1, 2, 3, 4}, {1, kInfinite, 3, 4}).worst_ratio, kInfinite);
   }
 }
 
@@ -73,12 +73,13 @@ TEST(Judge, ANanMaySpreadInItsHeadButNotVanish) {
   EXPECT_TRUE(spread.passed());
   EXPECT_EQ(spread.unverified, 3);
   EXPECT_FALSE(judge_head(DType::f32, {kNan, 2, 3, 4}, {kNan, kNan, 3, 5}).passed());
-  EXPECT_FALSE(judge_head(DType::f32, {kInf, 2, 3, 4}, {0, 2, 3, 4}).passed());
+  EXPECT_FALSE(judge_head(DType::f32, {kInfinite, 2, 3, 4}, {0, 2, 3, 4}).passed());
 }
 
 TEST(Judge, AnF64BeyondF32ArithmeticCountsAsAnInfinity) {
-  EXPECT_TRUE(judge_head(DType::f64, {1e200, 0, 3, 4}, {kInf, kNan, kNan, kNan}).passed());
-  EXPECT_FALSE(judge_head(DType::f64, {1e200, 0, 3, 4}, {kInf, kNan, 3, 4}, 0, "f64").passed());
+  EXPECT_TRUE(judge_head(DType::f64, {1e200, 0, 3, 4}, {kInfinite, kNan, kNan, kNan}).passed());
+  EXPECT_FALSE(
+      judge_head(DType::f64, {1e200, 0, 3, 4}, {kInfinite, kNan, 3, 4}, 0, "f64").passed());
 }
 
 TEST(Judge, OverflowMayGiveInfinityOrSaturateButNotWrap) {
@@ -86,8 +87,8 @@ TEST(Judge, OverflowMayGiveInfinityOrSaturateButNotWrap) {
   const auto with_y1 = [](double y1) {
     return judge_head(DType::f16, {60000, 60000, 0, 0}, {-18070, y1, 0, 0}, 1);
   };
-  EXPECT_TRUE(with_y1(kInf).passed());
-  EXPECT_EQ(with_y1(kInf).unverified, 1);
+  EXPECT_TRUE(with_y1(kInfinite).passed());
+  EXPECT_EQ(with_y1(kInfinite).unverified, 1);
   EXPECT_TRUE(with_y1(65504).passed());
   EXPECT_FALSE(with_y1(-65504).passed());
   EXPECT_FALSE(with_y1(17370).passed());

@@ -20,7 +20,7 @@ std::string text_of(const std::filesystem::path& file) {
   return text.str();
 }
 
-std::string_view preset(std::string_view name) {
+std::string_view preset_text(std::string_view name) {
   const auto found = std::ranges::find(presets(), name, &Preset::name);
   return found == presets().end() ? "" : found->config_json;
 }
@@ -37,7 +37,7 @@ TEST(Presets, AreTheFilesOfTheCorpusInOrderOfName) {
   EXPECT_TRUE(std::ranges::is_sorted(presets(), {}, &Preset::name));
   std::size_t count = 0;
   for (const auto& file : std::filesystem::directory_iterator(SOURCE_FOLDER "/corpus/presets")) {
-    EXPECT_EQ(preset(file.path().stem().string()), text_of(file.path()));
+    EXPECT_EQ(preset_text(file.path().stem().string()), text_of(file.path()));
     ++count;
   }
   EXPECT_EQ(presets().size(), count);
@@ -74,13 +74,13 @@ TEST(Presets, ReadLikeTheConfigsThatTheyComeFrom) {
            {"qwen3-8b", "Qwen--Qwen3-8B"},
            {"qwen3-vl-8b", "Qwen--Qwen3-VL-8B-Instruct"},
            {"qwen3.5-27b", "Qwen--Qwen3.5-27B"}}) {
-    EXPECT_EQ(specs_of(preset(name)), specs_of(text_of(folder / (file + ".json")))) << name;
+    EXPECT_EQ(specs_of(preset_text(name)), specs_of(text_of(folder / (file + ".json")))) << name;
   }
 }
 
 TEST(Presets, HoldTheVisionTowersOfTheirModels) {
   const auto vision = [](std::string_view name) {
-    return specs_of(preset(name), {.layer_type = "vision"}).front().second;
+    return specs_of(preset_text(name), {.layer_type = "vision"}).front().second;
   };
   EXPECT_EQ(vision("qwen2-vl-7b"), (Spec{.head_dim = 80, .rotary_dim = 80, .axes = Axes::axial}));
   EXPECT_EQ(vision("qwen3-vl-8b"), (Spec{.head_dim = 72, .rotary_dim = 72, .axes = Axes::axial}));

@@ -11,7 +11,8 @@
 namespace ropecheck {
 
 const Builtin& builtin(const std::string& name) {
-  return builtins().at(std::ranges::find(builtins(), name, &Builtin::name) - builtins().begin());
+  const Builtin* found = find_builtin(name);
+  return found != nullptr ? *found : throw std::out_of_range(name);
 }
 
 std::vector<std::string> builtins_named(const std::string& prefix) {
@@ -40,7 +41,7 @@ Tally expect_no_alarm(Target& target, Index cases_per_property) {
   const Declaration& declaration = target.declaration();
   Tally total;
   for (const Property* property : all_properties()) {
-    if (property->inapplicable != nullptr && property->inapplicable(declaration)) continue;
+    if (property->why_not(declaration)) continue;
     Tally tally;
     for (Index index = 0; index < std::min(cases_per_property, property->cases / 4); ++index) {
       const Case c = generate_case(declaration, *property, 1, index, Scale::ordinary);

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "cli/judging.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/targets.hpp"
+#include "fuzz/campaign.hpp"
+#include "impl/builtins.hpp"
+#include "report/text.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr double kDefaultFuzzSeconds = 60;
+
+std::atomic<bool> interrupted = false;
+
+/// A second signal ends the process at once.
+void stop_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+std::filesystem::path corpus_of(const FuzzArguments& arguments) {
+  if (arguments.corpus) return *arguments.corpus;
+  std::string folder = std::filesystem::path(arguments.target.name).filename();
+  std::ranges::replace_if(
+      folder, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return std::filesystem::path(arguments.findings) / "corpus" / folder;
+}
+
+}  // namespace
+
+int fuzz_command(FuzzArguments arguments) {
+  fuzz::Campaign campaign{.options = options_from(arguments),
+                          .corpus = corpus_of(arguments),
+                          .findings = arguments.findings,
+                          .cases = arguments.cases,
+                          .stops_at_first = arguments.stops_at_first,
+                          .interrupted = &interrupted};
+  const double seconds = arguments.time.value_or(arguments.cases ? 0 : kDefaultFuzzSeconds);
+  if (seconds > 0) campaign.time = Seconds(seconds);
+
+  const std::filesystem::path fuzzer = fuzzer_path();
+  std::string& name = arguments.target.name;
+  if (find_builtin(name) != nullptr) name.insert(0, kSanitizedPrefix);
+  Worker worker = worker_for(name);
+  const Declaration declaration = open_worker(name, worker)->declaration();
+  campaign.has_coverage = worker.is_sanitized;
+  const std::string corpus = std::filesystem::absolute(campaign.corpus);
+  if (campaign.has_coverage) {
+    campaign.command = {fuzzer, "coverage", corpus, worker.command.back()};
+  } else {
+    campaign.command = {fuzzer, "features", corpus, name};
+    campaign.command.insert(campaign.command.end(), worker.command.begin(), worker.command.end());
+  }
+  stop_on_signals();
+  begin_run(arguments, declaration, "fuzz", campaign.options);
+
+  Result result;
+  {
+    const ProgressLine line;
+    campaign.on_progress = [&](Index cases, Seconds elapsed) {
+      line.show(fmt::format("{:.0f} s  {} cases", elapsed.count(), cases));
+    };
+    campaign.on_finding = [&](const Finding& finding) {
+      line.show("");
+      fmt::print(text_stream(arguments), "{}", text_found(finding));
+      std::fflush(text_stream(arguments));
+    };
+    result = fuzz::run_campaign(
+        declaration, [&] { return open_target(arguments.target); }, campaign);
+  }
+  result.target = name;
+  return end_run(arguments, result);
+}
+
+}  // namespace ropecheck

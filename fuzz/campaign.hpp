@@ -1,0 +1,34 @@
+// A fuzzing run as the engine sees it. libFuzzer ends its process on a crash and never returns, so
+// each job keeps a fuzzing process going, and investigates what it reports.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+
+#include "properties/search/gate.hpp"
+
+namespace ropecheck::fuzz {
+
+struct Campaign {
+  /// All but the level.
+  GateOptions options;
+  /// Of a fuzzing process.
+  std::vector<std::string> command;
+  bool has_coverage = false;
+  std::filesystem::path corpus;
+  std::filesystem::path findings;
+  std::optional<Seconds> time;
+  std::optional<Index> cases;
+  bool stops_at_first = false;
+  const std::atomic<bool>* interrupted = nullptr;
+
+  /// These are called by one thread at a time.
+  std::function<void(Index cases, Seconds elapsed)> on_progress;
+  std::function<void(const Finding&)> on_finding;
+};
+
+/// Findings are saved as they are made. The result names no target.
+Result run_campaign(const Declaration& declaration, const TargetFactory& open_target,
+                    const Campaign& campaign);
+
+}  // namespace ropecheck::fuzz

@@ -1,0 +1,55 @@
+#include "fuzz/features.hpp"
+
+#include <bit>
+
+#include "properties/core/inputs.hpp"
+#include "properties/core/resize.hpp"
+
+namespace ropecheck::fuzz {
+namespace {
+
+constexpr double kErrorSteps = 64;
+/// A larger size counts by its number of bits.
+constexpr Index kLargestExactSize = 128;
+
+enum class Group { feature, schedule, pair, size, data, storage, calls, error, error_by_position };
+
+Index bits_of(Index value) {
+  return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(value)));
+}
+
+}  // namespace
+
+void mark_features(const Input& input, const Tally& tally, std::span<std::uint8_t> counters) {
+  const auto mark = [&](Group group, auto... values) {
+    auto key = static_cast<std::uint64_t>(group);
+    ((key = mix(mix(key, 0), static_cast<std::uint64_t>(values))), ...);
+    counters[key % counters.size()] = 1;
+  };
+  const std::size_t property = std::hash<std::string_view>{}(input.property->name);
+  const Case& c = input.c;
+  const Call& call = c.calls.back();
+  for (std::size_t i = 0; i < tally.features.size(); ++i) {
+    if (!tally.features[i]) continue;
+    mark(Group::feature, property, i);
+    for (std::size_t j = 0; j < i; ++j) {
+      if (tally.features[j]) mark(Group::pair, i, j);
+    }
+  }
+  mark(Group::schedule, property, c.spec.schedule.kind);
+  for (const Size size : all_values<Size>()) {
+    const Index value = size_in(c, c.calls.size() - 1, size);
+    mark(Group::size, size, value <= kLargestExactSize ? value : -bits_of(value));
+  }
+  const DType output = call.conversion ? call.conversion->dtype : call.dtype;
+  mark(Group::data, call.dtype, output, call.data.pattern);
+  mark(Group::storage, call.storage.fused, call.storage.broadcast.size(), call.storage.guard,
+       call.storage.in_place);
+  mark(Group::calls, property, bits_of(std::ssize(c.calls)), call.operation);
+  for (int step = 0; step <= std::min(tally.worst_ratio, 1.0) * kErrorSteps; ++step) {
+    mark(Group::error, property, call.dtype, step);
+    mark(Group::error_by_position, call.dtype, bits_of(tally.farthest_resolved) / 4, step);
+  }
+}
+
+}  // namespace ropecheck::fuzz

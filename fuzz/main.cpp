@@ -1,0 +1,123 @@
+// ropecheck-fuzz, the one executable that has libFuzzer and the sanitizers. `ropecheck` starts it:
+//   worker PLUGIN                     a worker for an instrumented target
+//   coverage CORPUS PLUGIN            fuzzes that target in this process
+//   features CORPUS NAME COMMAND...   fuzzes any other through its worker
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "fuzz/driver.hpp"
+#include "impl/builtins.hpp"
+#include "properties/harness/plugin_loader.hpp"
+#include "properties/harness/plugin_target.hpp"
+#include "properties/harness/worker.hpp"
+#include "properties/harness/worker_signals.hpp"
+#include "properties/harness/worker_target.hpp"
+
+namespace ropecheck::fuzz {
+namespace {
+
+[[gnu::section("__libfuzzer_extra_counters")]] std::array<std::uint8_t, 32768> counters;
+
+/// What the kernel has compared with, by hash. Its threads write here too.
+std::array<std::atomic<Index>, 2039> compared_constants;
+constexpr int kMutationsPerReading = 256;
+
+std::optional<Driver> driver;
+
+const ropecheck_plugin* open_instrumented(const std::string& name) {
+  const Builtin* builtin = find_builtin(name);
+  return builtin != nullptr ? builtin->open() : open_plugin(name);
+}
+
+std::span<const Index> constants() {
+  static std::vector<Index> known;
+  static int mutations = 0;
+  if (mutations++ % kMutationsPerReading == 0) {
+    known.assign(compared_constants.begin(), compared_constants.end());
+    std::erase(known, 0);
+  }
+  return known;
+}
+
+/// Returns libFuzzer's arguments.
+std::vector<std::string> start(const std::vector<std::string>& words) {
+  const std::string mode = words.size() < 3 ? "" : words[1];
+  if (mode == "worker") {
+    serve([&] { return open_instrumented(words[2]); });
+    _exit(0);
+  }
+  if (words.size() < 4 || (mode != "coverage" && mode != "features")) {
+    fmt::print(stderr, "This program is started by `ropecheck fuzz`.\n");
+    _exit(2);
+  }
+  prepare_worker();
+  driver.emplace([=]() -> std::unique_ptr<Target> {
+    if (mode == "coverage") return std::make_unique<PluginTarget>(open_instrumented(words[3]));
+    return std::make_unique<WorkerTarget>(words[3], std::vector(words.begin() + 4, words.end()));
+  });
+  // Deaths, hangs and limits are for the process that started this one, and no file is ever
+  // removed.
+  return {words[0],
+          fmt::format("-seed={}", driver->seed() % 0x7FFF'FFFF + 1),
+          fmt::format("-max_len={}", kLongestInput),
+          "-verbosity=0",
+          "-print_funcs=0",
+          "-reduce_inputs=0",
+          "-timeout=0",
+          "-rss_limit_mb=0",
+          "-detect_leaks=0",
+          "-handle_abrt=0",
+          "-handle_segv=0",
+          "-handle_bus=0",
+          "-handle_ill=0",
+          "-handle_fpe=0",
+          "-exact_artifact_path=/dev/null",
+          "-report_slow_units=1000000",
+          words[2]};
+}
+
+}  // namespace
+}  // namespace ropecheck::fuzz
+
+#pragma GCC visibility push(default)
+extern "C" {
+using namespace ropecheck;
+
+const char* __asan_default_options() {
+  return "detect_leaks=0:quarantine_size_mb=16:malloc_context_size=8";
+}
+const char* __ubsan_default_options() {
+  return "halt_on_error=1:print_stacktrace=1:print_summary=1";
+}
+
+// The link puts these in place of libFuzzer's own, whose table is for mutating bytes.
+void ropecheck_compared_8(std::uint64_t constant, std::uint64_t /*value*/) {
+  if (constant > kPositionLimit) return;
+  fuzz::compared_constants[constant % fuzz::compared_constants.size()].store(
+      static_cast<Index>(constant), std::memory_order_relaxed);
+}
+void ropecheck_compared_4(std::uint32_t constant, std::uint32_t value) {
+  ropecheck_compared_8(constant, value);
+}
+
+int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  static std::vector<std::string> words = fuzz::start({*argv, *argv + *argc});
+  static std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  *argc = static_cast<int>(pointers.size());
+  *argv = pointers.data();
+  return 0;
+}
+
+std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t room, unsigned seed) {
+  const std::string child = fuzz::driver->mutated({data, size}, seed, fuzz::constants());
+  return child.size() <= room ? child.copy(data, room) : size;
+}
+
+int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  fuzz::driver->run({data, size}, fuzz::counters);
+  return 0;
+}
+}
+#pragma GCC visibility pop

@@ -1,0 +1,40 @@
+// What `ropecheck fuzz` and a fuzzing process say to each other, a line of JSON at a time. The
+// process is sent a Briefing. After each Note it waits to be told to go on or to stop.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/scope.hpp"
+#include "properties/core/finding.hpp"
+#include "properties/core/tally.hpp"
+
+namespace ropecheck::fuzz {
+
+constexpr std::string_view kGoOn = "go on";
+
+struct Briefing {
+  Scope scope;
+  Demands demands;
+  double timeout = 0;
+  std::uint64_t seed = 0;
+  Index cases = 0;  ///< A note is due after so many.
+  /// The hashes of inputs that have killed a fuzzing process.
+  std::vector<std::uint64_t> fatal;
+};
+
+struct Note {
+  /// Since the last note, for each property of the scope.
+  std::vector<Tally> tallies;
+  /// Of the last case in the journal.
+  std::optional<Failure> failure;
+  /// Something went wrong that is not the kernel's fault.
+  std::string error;
+};
+
+std::string to_line(const Briefing& briefing);
+std::string to_line(const Note& note);
+Briefing read_briefing(const std::string& line);
+Note read_note(const std::string& line);
+
+}  // namespace ropecheck::fuzz

@@ -1,0 +1,268 @@
+#include "fuzz/mutator.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "properties/core/inputs.hpp"
+#include "properties/core/resize.hpp"
+#include "properties/search/generator.hpp"
+
+namespace ropecheck::fuzz {
+namespace {
+
+constexpr int kMutationAttempts = 16;
+constexpr Index kLargestSize = 4096;
+constexpr Index kMostElements = Index{1} << 16;
+constexpr Index kMostGivenValues = 256;
+constexpr Index kMostCalls = 12;
+/// Filling this many entries of a table takes about as long as judging one element.
+constexpr Index kTableEntriesPerElement = 64;
+
+class Mutator {
+ public:
+  Mutator(const Scope& scope, std::uint64_t seed, std::span<const Index> constants)
+      : scope_(scope), seed_(seed), constants_(constants) {}
+
+  /// Nothing if this attempt left the scope.
+  std::optional<Input> attempt(const Input* parent) {
+    declaration_ = parent != nullptr ? scope_.admit(*parent) : nullptr;
+    call_ = 0;
+    kept_.reset();
+    if (declaration_ == nullptr || below(25) == 0) {
+      declaration_ = &any_of(scope_.declarations);
+      input_.property = &any_property();
+      if (input_.property->why_not(*declaration_)) return std::nullopt;
+      input_.c = generated(*declaration_);
+    } else {
+      input_ = *parent;
+      call_ = below(std::ssize(input_.c.calls));
+      using M = Mutator;
+      static constexpr std::array kMutations{
+          &M::change_size,     &M::change_size,      &M::change_size,        &M::change_size,
+          &M::change_size,     &M::change_positions, &M::change_positions,   &M::change_data,
+          &M::change_data,     &M::change_value,     &M::change_types,       &M::change_parameter,
+          &M::change_property, &M::change_calls,     &M::change_arrangement, &M::borrow};
+      (this->*any_of(kMutations))();
+    }
+    if (malformation(input_.c)) return std::nullopt;
+    cut_down();
+    const bool small = cost() <= kMostElements && std::ssize(input_.c.calls) <= kMostCalls;
+    return small && scope_.admit(input_) != nullptr ? std::optional(std::move(input_))
+                                                    : std::nullopt;
+  }
+
+ private:
+  Index below(Index end) {
+    return static_cast<Index>(mix(seed_, ++draws_) % static_cast<std::uint64_t>(end));
+  }
+
+  template <class Range>
+  auto any_of(const Range& range) -> decltype(range[0]) {
+    return range[below(std::ssize(range))];
+  }
+
+  template <Named Enum>
+  Enum any() {
+    return static_cast<Enum>(below(std::ssize(names(Enum{}))));
+  }
+
+  Call& call() { return input_.c.calls[call_]; }
+
+  /// As often as the gate runs it.
+  const Property& any_property() {
+    for (;;) {
+      const Property& property = find_property(any_of(scope_.properties));
+      if (below(all_properties().front()->cases) < property.cases) return property;
+    }
+  }
+
+  Case generated(const Declaration& declaration) {
+    return generate_case(declaration, *input_.property, seed_, ++draws_, Scale::ordinary);
+  }
+
+  /// A neighbour of `old`, a constant of the kernel's, or any number up to `usual`.
+  Index number_near(Index old, Index usual) {
+    const Index choice = below(10);
+    if (choice < 3 && !constants_.empty())
+      return any_of(constants_) + (below(4) == 0 ? below(3) - 1 : 0);
+    if (choice == 3) return old + below(5) - 2;
+    return choice == 4 ? old * 2 : below(usual + 1);
+  }
+
+  void change_size() {
+    kept_ = any<Size>();
+    const Index old = size_in(input_.c, call_, *kept_);
+    Index value = number_near(old, below(4) == 0 ? 256 : (*kept_ >= Size::head_dim ? 128 : 48));
+    if (*kept_ >= Size::head_dim) value += value % 2;
+    if (*kept_ == Size::head_dim && !declaration_->head_dims.empty())
+      value = any_of(declaration_->head_dims);
+    const Index growth = value * call().shape(input_.c.spec).all_tokens() / std::max<Index>(old, 1);
+    if (value >= 0 && value <= kLargestSize && growth <= kMostElements)
+      resize(input_.c, call_, *kept_, value);
+  }
+
+  /// One position gets a new value, and its row or the whole call may move with it.
+  void change_positions() {
+    std::vector<Index>& positions = call().second_positions.empty() || below(2) == 0
+                                        ? call().positions
+                                        : call().second_positions;
+    if (positions.empty()) return change_parameter();
+    const Index chosen = below(std::ssize(positions));
+    const Index old = positions[chosen];
+    const Index value = below(8) == 0 ? -old : number_near(old, Index{1} << below(32));
+    const Index length = any_of(std::array{Index{1}, call().tokens, std::ssize(positions)});
+    const auto begin = positions.begin() + chosen / length * length;
+    std::for_each(begin, begin + length, [&](Index& position) { position += value - old; });
+  }
+
+  void change_data() {
+    const Pattern pattern = below(2) == 0 ? call().data.pattern : any<Pattern>();
+    if (pattern == Pattern::given) return change_value();
+    call().data = {pattern, static_cast<std::uint64_t>(below(Index{1} << 32))};
+  }
+
+  /// A special value, or a small step, by which the fuzzer climbs toward a larger error.
+  void change_value() {
+    const Index count = call().shape(input_.c.spec).elements();
+    if (count == 0 || count > kMostGivenValues || !call().carries_data()) return change_size();
+    give_values(call(), make_input(input_.c.spec, call()));
+    const DType dtype = call().dtype;
+    double& value = call().data.values[below(count)];
+    const double step = std::ldexp(value, -static_cast<int>(below(format_of(dtype).digits)));
+    const std::array choices{value + step,
+                             value - step,
+                             value + step,
+                             value - step,
+                             -value,
+                             0.0,
+                             1.0,
+                             smallest_subnormal(dtype),
+                             smallest_normal(dtype),
+                             largest_finite(dtype),
+                             std::numeric_limits<double>::infinity(),
+                             std::numeric_limits<double>::quiet_NaN()};
+    value = round_to(dtype, any_of(choices));
+  }
+
+  void change_types() {
+    const DType dtype = any_of(declaration_->dtypes);
+    for (Call& each : input_.c.calls) {
+      if (declaration_->cache || &each == &call()) each.dtype = dtype;
+    }
+    if (below(3) == 0) call().inverse = declaration_->inverse && !call().inverse;
+    if (below(3) == 0)
+      call().storage.in_place = declaration_->in_place == InPlace::may && !call().storage.in_place;
+  }
+
+  void change_parameter() {
+    Case& c = input_.c;
+    Storage& storage = call().storage;
+    View& view = (below(2) == 0 ? storage.inputs : storage.outputs)
+                     .at(below(static_cast<Index>(declaration_->tensors) + 1));
+    std::vector<Index*> numbers{&c.shift, &c.chunk, &c.focus.at(below(4))};
+    if (!call().carries_data()) numbers = {&call().keep, &call().count};
+    if (input_.property->aim.views > 0) numbers = {&view.gap, &view.padding.at(below(4))};
+    Index& number = *any_of(numbers);
+    number = number_near(number, 32);
+  }
+
+  void change_property() {
+    input_.property = &any_property();
+    if (!input_.property->aim.several_calls && !declaration_->cache)
+      input_.c.calls = {Call(call())};
+    call_ = 0;
+    input_.c.invalid = input_.property->aim.invalid ? any<Invalid>() : Invalid::none;
+  }
+
+  void change_calls() {
+    std::vector<Call>& calls = input_.c.calls;
+    if (calls.size() == 1 && !input_.property->aim.several_calls && !declaration_->cache)
+      return change_size();
+    const Call moved = call();
+    if (calls.size() > 1 && below(2) == 0) calls.erase(calls.begin() + static_cast<Index>(call_));
+    call_ = below(std::ssize(calls));
+    if (below(3) > 0) calls.insert(calls.begin() + static_cast<Index>(call_ += below(2)), moved);
+  }
+
+  void change_arrangement() {
+    Spec& spec = input_.c.spec;
+    if (below(2) == 0) spec.pairing = any_of(declaration_->pairings);
+    if (below(3) == 0) spec.sign = any_of(declaration_->signs);
+    if (below(3) == 0 && spec.rotary_dim < spec.head_dim)
+      spec.window = any_of(declaration_->windows);
+    if (below(3) == 0) spec.base *= std::exp2(static_cast<double>(below(129) - 64) / 16);
+  }
+
+  /// Takes a part of what the gate's generators draw for the same spec, or for the same head.
+  void borrow() {
+    Case& c = input_.c;
+    Declaration alike = *declaration_;
+    const Index part = below(4);
+    if (part == 0) {
+      alike.head_dims = {c.spec.head_dim};
+      const Case donor = generated(alike);
+      if (donor.spec.axis_count() == c.spec.axis_count()) c.spec = donor.spec;
+      return;
+    }
+    alike.spec = c.spec;
+    const Case donor = generated(alike);
+    if (part == 1) {
+      c = donor;
+      call_ = 0;
+      return;
+    }
+    call().storage = donor.calls.front().storage;
+    if (part == 2) call().conversion = donor.calls.front().conversion;
+    c.table_dtype = donor.table_dtype;
+  }
+
+  Index cost() const {
+    Index elements = 0;
+    for (const Call& each : input_.c.calls) {
+      elements += each.shape(input_.c.spec).elements() * each.token_step;
+      if (indexes_by_position(declaration_->angles))
+        elements += std::min(each.length(), kPositionLimit) * input_.c.spec.planes() /
+                    kTableEntriesPerElement;
+    }
+    return elements;
+  }
+
+  /// Small cases are fast, and leave room for the next size that is raised.
+  void cut_down() {
+    if (input_.property->aim.gaussian_sample) return;
+    const Index wanted = Index{1} << (below(32) == 0 ? 15 : 9 + below(4));
+    for (int tries = 0; tries < 32 && cost() > wanted; ++tries) {
+      const Size size = any_of(std::array{Size::tokens, Size::batch, Size::q_heads});
+      const auto call = static_cast<std::size_t>(below(std::ssize(input_.c.calls)));
+      const bool kept =
+          call == call_ && (size == kept_ || (size == Size::q_heads && kept_ == Size::k_heads));
+      const Index value = size_in(input_.c, call, size);
+      if (!kept && value > 1) resize(input_.c, call, size, value / 2);
+    }
+  }
+
+  const Scope& scope_;
+  std::uint64_t seed_;
+  std::span<const Index> constants_;
+  Index draws_ = 0;
+  // This attempt's.
+  const Declaration* declaration_ = nullptr;
+  Input input_;
+  std::size_t call_ = 0;
+  std::optional<Size> kept_;
+};
+
+}  // namespace
+
+Input mutate(const Scope& scope, const Input* parent, std::uint64_t seed,
+             std::span<const Index> constants) {
+  Mutator mutator(scope, seed, constants);
+  for (int attempt = 0; attempt < kMutationAttempts * kMutationAttempts * kMutationAttempts;
+       ++attempt) {
+    if (auto child = mutator.attempt(attempt < kMutationAttempts ? parent : nullptr))
+      return std::move(*child);
+  }
+  throw InputError("the declaration allows no case that is small enough to fuzz");
+}
+
+}  // namespace ropecheck::fuzz

@@ -1,0 +1,17 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct FirstHeadOnly : Kernel {
+  void store(const Tensor& tensor, Site site, const Head& head) override {
+    if (site.head == 0 || &tensor == call().v_out) Kernel::store(tensor, site, head);
+  }
+};
+
+const bool kFirstHeadOnly =
+    add_fault<FirstHeadOnly>("first-head-only", "independence",
+                             "counts heads as if they were flattened, and so rotates one");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,20 @@
+#include "impl/plain/plugin.hpp"
+
+namespace ropecheck::plain {
+namespace {
+
+struct OffsetIgnored : Kernel {
+  static void declare(ropecheck_plugin& plugin) {
+    plugin.position_form = ROPECHECK_POSITION_OFFSETS;
+  }
+  Index position(Site site) override {
+    return tokens(site.row) > 1 ? site.token : Kernel::position(site);
+  }
+};
+
+const bool kOffsetIgnored =
+    add_fault<OffsetIgnored>("offset-ignored", "kv-cache-offset",
+                             "takes its table from the first row in calls of several tokens");
+
+}  // namespace
+}  // namespace ropecheck::plain

@@ -1,0 +1,158 @@
+// That the formula is miswritten, or some step of it too coarse.
+#include <fmt/core.h>
+
+#include "properties/diagnosis/hypothesis.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// So many elements must each have had an even chance to disagree with truncation.
+constexpr Index kFewestTruncated = 16;
+
+Hypothesis by_plane(std::string cause, bool (*holds)(const PlaneSample&)) {
+  return {std::move(cause), [holds](const Reading& r) {
+            Index planes = 0;
+            return r.every_plane(
+                       [&](const PlaneSample& plane) { return ++planes > 0 && holds(plane); }) &&
+                   planes > 0 && r.unrotated_channels_fit();
+          }};
+}
+
+/// A table with each entry twice, laid out for the other pairing.
+bool has_the_other_table(const Reading& r) {
+  const int planes = r.spec.planes();
+  const bool half = r.spec.pairing == Pairing::half;
+  return r.unrotated_channels_fit() && r.every_plane([&](const PlaneSample& plane) {
+    const Pair<int> channels = channels_of(r.spec.pairing, planes, plane.plane);
+    const auto rotor = [&](int channel) {
+      return plane.rotors[half ? channel / 2 : channel % planes];
+    };
+    return plane.first_is(rotor(channels.first), plane.x) &&
+           plane.second_is(rotor(channels.second), plane.x);
+  });
+}
+
+bool is_truncated(Reading r) {
+  const DType narrow = r.y.dtype();
+  if (size_of(narrow) > 2) return r.fits();
+  if (!r.conversion && !r.unrotated_channels_fit()) return false;
+  // The bound is then that of the f32 result, before it was cut.
+  for (Tensor* tensor : {&r.x, &r.y}) {
+    Tensor wide(DType::f32, tensor->shape());
+    for (Index i = 0; i < wide.shape().elements(); ++i) wide.set(0, i, tensor->at(0, i));
+    *tensor = wide;
+  }
+  r.reshape = [scale = r.conversion ? r.conversion->scale : 1](NormalForm& form) {
+    form.gain *= scale;
+  };
+  r.conversion.reset();
+  Index sharp = 0;
+  const auto cut = [&](long double actual, long double exact, long double bound) {
+    const long double size = std::max<long double>(std::fabs(actual), smallest_normal(narrow));
+    const long double spacing = std::ldexp(2.0L * unit_roundoff(narrow), std::ilogb(size));
+    const long double lost = std::fabs(exact) - std::fabs(actual);
+    sharp += bound < spacing / 8 && lost > spacing / 8 ? 1 : 0;
+    return !(std::fabs(actual) < largest_finite(narrow)) ||
+           (lost >= -bound && std::fabs(actual - exact) <= spacing + bound);
+  };
+  const bool fits = r.every_plane([&](const PlaneSample& plane) {
+    const auto [exact, bound] = enclose(plane.rotors[plane.plane], plane.x);
+    return cut(plane.y.first, exact.first, bound.first) &&
+           cut(plane.y.second, exact.second, bound.second);
+  });
+  return fits && (sharp >= kFewestTruncated || r.x.shape().elements() < 8 * kFewestTruncated);
+}
+
+void add_scale_hypotheses(Hypotheses& all) {
+  const auto with_scale = [](Reading r, double power) {
+    if (r.conversion) r.conversion->scale = std::pow(r.conversion->scale, power);
+    return r;
+  };
+  for (const auto& [cause, power] : {std::pair{"the output scale is ignored", 0},
+                                     std::pair{"it divides by the output scale", -1},
+                                     std::pair{"the output scale is applied twice", 2}}) {
+    all.push_back(
+        {cause, [=, power = power](const Reading& r) { return with_scale(r, power).fits(); }});
+  }
+  all.push_back(
+      {"the output scale is not applied to the unrotated channels", [=](const Reading& r) {
+         return with_scale(r, 0).unrotated_channels_fit() && r.every_plane(&PlaneSample::is_right);
+       }});
+}
+
+void round_frequencies(Reading& r, DType type) {
+  r.reshape = [type](NormalForm& form) {
+    for (Plane& plane : form.planes) set_frequency(plane, round_to(type, plane.frequency));
+  };
+}
+
+}  // namespace
+
+void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all) {
+  all.push_back(
+      by_plane("y1 is computed from y0, which has overwritten x0", [](const PlaneSample& p) {
+        // y0 may have been used before it was rounded.
+        Rotor<long double> rotor = p.rotors[p.plane];
+        rotor.cross += rotor.sag;
+        return p.first_is(p.rotors[p.plane], p.x) && p.second_is(rotor, {p.y.first, p.x.second});
+      }));
+  all.push_back(by_plane("y0 adds x1 sin, which it should subtract", [](const PlaneSample& p) {
+    return p.first_is(p.rotors[p.plane], {p.x.first, -p.x.second}) &&
+           p.second_is(p.rotors[p.plane], p.x);
+  }));
+  all.push_back(by_plane("cos and sin are exchanged", [](const PlaneSample& p) {
+    const Rotor<long double>& r = p.rotors[p.plane];
+    const Rotor<long double> exchanged{
+        {r.turn.sin, r.turn.cos}, r.cross, r.own, r.sag, r.swing, r.floor};
+    return p.first_is(exchanged, p.x) && p.second_is(exchanged, p.x);
+  }));
+  all.push_back({"cos and sin are laid out for the other pairing", has_the_other_table});
+  all.push_back(by_plane("the terms with sin are left out", [](const PlaneSample& p) {
+    Rotor<long double> rotor = p.rotors[p.plane];
+    rotor.turn.sin = 0;
+    return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
+  }));
+  all.push_back({"results are truncated, not rounded", is_truncated, true});
+  if (subject.conversion) add_scale_hypotheses(all);
+  if (delivers_cos_sin(subject.delivery.form)) return;
+  for (const DType type : {DType::bf16, DType::f16}) {
+    all.push_back(as_if(fmt::format("frequencies are rounded to {}", name(type)),
+                        [=](Reading& r) { round_frequencies(r, type); }));
+    all.push_back(as_if(fmt::format("angles are rounded to {}", name(type)), [=](Reading& r) {
+      r.delivery = {AngleForm::angle_table, type};
+    }));
+    all.push_back(
+        as_if(fmt::format("positions, frequencies and angles are all rounded to {}", name(type)),
+              [=](Reading& r) {
+                round_frequencies(r, type);
+                r.delivery = {AngleForm::angle_table, type};
+                for (Index& position : r.positions) {
+                  position = static_cast<Index>(
+                      std::clamp(round_to(type, static_cast<double>(position)), -0x1p32, 0x1p32));
+                }
+              }));
+  }
+}
+
+void add_precision_hypotheses(const Reading& subject, Hypotheses& all) {
+  const std::size_t first = all.size();
+  all.push_back(as_if("cos and sin keep the precision of the first call's dtype", [](Reading& r) {
+    const Observation* first = &r.seen;
+    while (first->previous != nullptr) first = first->previous;
+    r.precision.table = parse_name<WorkType>(name(first->x.dtype()), "type");
+  }));
+  all.push_back(as_if("subnormals are flushed to zero; declare flush=true",
+                      [](Reading& r) { r.precision.flush = true; }));
+  for (const char* fields :
+       {"recipe=any", "angles=f32", "angles=f32,recipe=any", "table=data",
+        "table=data,arithmetic=data", "angles=f32,recipe=any,table=data,arithmetic=data",
+        "intrinsics=true,flush=true", "angles=f32,recipe=any,intrinsics=true,flush=true"}) {
+    const Precision looser = parse_precision(fields, subject.precision);
+    all.push_back(as_if(fmt::format("it meets precision {}, and not {}", to_string(looser),
+                                    to_string(subject.precision)),
+                        [=](Reading& r) { r.precision = looser; }));
+  }
+  for (std::size_t i = first; i < all.size(); ++i) all[i].is_last_resort = true;
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,106 @@
+#include "properties/diagnosis/evidence.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr Index kMostElementsOfAnother = Index{1} << 14;
+constexpr std::size_t kMostReadings = 256;
+constexpr int kWideHead = 128;
+constexpr int kRunsCompared = 3;
+
+Case with_gaussian_data(Case c, std::uint64_t seed) {
+  for (Call& call : c.calls) call.data = {Pattern::gaussian, ++seed};
+  return c;
+}
+
+/// A shrunk case is so small that many mistakes give the same output on it. These keep what it
+/// needs to fail, as far as one can tell, and give them room to differ.
+std::vector<Case> neighbours_of(const Case& failing) {
+  std::vector<Case> all{with_gaussian_data(failing, 1)};
+  Case wide = all.front();
+  if (wide.spec.head_dim < kWideHead && wide.calls.front().shape(wide.spec).vectors() <= 64) {
+    const bool whole = wide.spec.rotary_dim == wide.spec.head_dim;
+    wide.spec.head_dim = kWideHead;
+    wide.spec.rotary_dim = whole ? kWideHead : kWideHead / 2;
+    all.push_back(wide);
+  }
+  for (const Case& start : std::vector(all)) {
+    for (const Index factor : {1, 3, 37}) {
+      Case& moved = all.emplace_back(with_gaussian_data(start, factor));
+      for (Call& call : moved.calls) {
+        for (Index& position : call.positions)
+          position = position * factor + (position < 0 ? -5 : 5);
+      }
+    }
+  }
+  return all;
+}
+
+Index elements_of(const Case& c) {
+  Index elements = 0;
+  for (const Call& call : c.calls) elements += call.shape(c.spec).elements() * call.token_step;
+  return elements;
+}
+
+}  // namespace
+
+bool varies_between_runs(Target& target, const Conditions& conditions, const Property& property,
+                         const Symptoms& symptoms) {
+  const Reproducer& reproducer = symptoms.reproducer;
+  const Precision precision = conditions.demands.precision.value_or(target.declaration().precision);
+  const auto run_fresh = [&](const Case& c) {
+    target.restart();
+    for (const Case& earlier : reproducer.earlier) run_case(target, conditions, property, earlier);
+    Observations seen;
+    observe(target, conditions, property, c, seen);
+    return seen;
+  };
+  const auto differ = [&](const Observation& a, const Observation& b) {
+    return a.x == b.x && a.y != b.y && !(is_right({a, precision}) && is_right({b, precision}));
+  };
+  // The case before shrinking gives a rare event more chances.
+  for (const Case* c : {&reproducer.failing, symptoms.original ? &*symptoms.original : nullptr}) {
+    if (c == nullptr || elements_of(*c) > 64 * kMostElementsOfAnother) continue;
+    const Observations first = run_fresh(*c);
+    for (int run = 1; run < kRunsCompared; ++run) {
+      const Observations again = run_fresh(*c);
+      if (std::ranges::mismatch(first, again, std::not_fn(differ)).in1 - first.begin() <
+          std::min(std::ssize(first), std::ssize(again)))
+        return true;
+    }
+  }
+  return false;
+}
+
+Evidence::Evidence(Target& target, const Declaration& declaration, const Conditions& conditions,
+                   const Property& property, const Symptoms& symptoms) {
+  const Precision precision = conditions.demands.precision.value_or(declaration.precision);
+  const auto add = [&](const Case& c, std::vector<Reading>& if_wrong) {
+    if (malformation(c) || objection(declaration, c)) return;
+    const std::size_t first = seen_.size();
+    observe(target, conditions, property, c, seen_);
+    for (std::size_t i = first; i < seen_.size(); ++i) {
+      Reading reading(seen_[i], precision);
+      if (first == 0 && reading.seen.part <= Part::k) own.push_back(reading);
+      // A kernel with two mistakes may show one in q and k, and the other in V or in stored keys.
+      const bool alike = wrong.empty() || std::max(reading.seen.part, Part::k) ==
+                                              std::max(wrong.front().seen.part, Part::k);
+      std::vector<Reading>& list = is_right(reading) ? right : (alike ? if_wrong : wrong_elsewhere);
+      if (list.size() < kMostReadings) list.push_back(std::move(reading));
+    }
+  };
+  const Reproducer& reproducer = symptoms.reproducer;
+  target.refresh();
+  for (const Case& earlier : reproducer.earlier) run_case(target, conditions, property, earlier);
+  add(reproducer.failing, wrong);
+  if (wrong.empty()) return;
+  for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong);
+  if (symptoms.original && elements_of(*symptoms.original) <= 64 * kMostElementsOfAnother)
+    add(with_gaussian_data(*symptoms.original, 0), wrong);
+  for (const Case& other : symptoms.others) {
+    if (elements_of(other) <= kMostElementsOfAnother)
+      add(with_gaussian_data(other, 0), wrong_elsewhere);
+  }
+}
+
+}  // namespace ropecheck

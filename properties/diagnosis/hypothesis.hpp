@@ -1,0 +1,45 @@
+// Things that a wrong kernel may be doing. None knows of any particular kernel.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "properties/diagnosis/measurement.hpp"
+#include "properties/diagnosis/reading.hpp"
+
+namespace ropecheck {
+
+struct Hypothesis {
+  std::string cause;
+  /// Whether it gives the output of an observation. It may throw InputError if it makes no spec.
+  std::function<bool(Reading)> reproduces;
+  /// Its errors can stay within the bound, so it may explain calls that each seem right.
+  bool is_subtle = false;
+  /// It only loosens the bound, so it fits many faults and yields to any other that fits.
+  bool is_last_resort = false;
+};
+
+/// Where several fit equally well, the earliest is taken.
+using Hypotheses = std::vector<Hypothesis>;
+
+/// That the kernel is right for a changed reading.
+inline Hypothesis as_if(std::string cause, std::function<void(Reading&)> change) {
+  return {std::move(cause), [change = std::move(change)](Reading reading) {
+            change(reading);
+            return reading.fits();
+          }};
+}
+
+/// `subject` is a wrong observation, whose numbers the causes quote.
+void add_output_hypotheses(const Reading& subject, Hypotheses& all);
+void add_cache_hypotheses(Hypotheses& all);
+void add_stride_hypotheses(const Reading& subject, const Declaration& declaration, Hypotheses& all);
+void add_spec_hypotheses(const Reading& subject, Hypotheses& all);
+void add_position_hypotheses(const Reading& subject, Hypotheses& all);
+void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all);
+void add_measured_hypotheses(const Reading& subject, const Measurement& measurement,
+                             Hypotheses& all);
+
+void add_precision_hypotheses(const Reading& subject, Hypotheses& all);
+
+}  // namespace ropecheck

@@ -1,0 +1,125 @@
+// Results that were never computed, and what a cache does to the keys that it holds.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "properties/diagnosis/hypothesis.hpp"
+
+namespace ropecheck {
+namespace {
+
+double unchanged(double value) { return value; }
+double zero(double /*value*/) { return 0; }
+/// Outputs start as NaN.
+double unwritten(double /*value*/) { return std::numeric_limits<double>::quiet_NaN(); }
+double through_f32(double value) { return static_cast<float>(value); }
+
+bool repeats_previous_output(const Reading& r) {
+  const Observation* previous = r.seen.previous;
+  const bool alike = previous != nullptr && previous->y.shape() == r.y.shape() &&
+                     previous->y.dtype() == r.y.dtype();
+  return alike ? previous->y == r.y : r.fits();
+}
+
+/// Whether the last heads or tokens are as `expected` makes them, and the first are right.
+bool stops_early(const Reading& r, Axis axis, double (*expected)(double)) {
+  const Shape shape = r.x.shape();
+  const auto index_of = [&](Index vector) {
+    return axis == Axis::heads ? vector % shape.heads : vector / shape.heads % shape.tokens;
+  };
+  Index done = extent(Shape(shape), axis);
+  r.every_plane([&](const PlaneSample& plane) {
+    if (!plane.is_right()) done = std::min(done, index_of(plane.vector));
+    return true;
+  });
+  Reading rest = r;
+  const std::vector<Index> skipped = index_range(done, extent(Shape(shape), axis));
+  rest.x = take(r.x, axis, skipped);
+  rest.y = take(r.y, axis, skipped);
+  return skipped.empty() ? r.fits() : done > 0 && rest.channels_are(r.all_channels(), expected);
+}
+
+/// Whether all that is wrong is NaN, in tokens that were given a NaN or Inf.
+bool spreads_nonfinite(const Reading& r) {
+  const Shape shape = r.x.shape();
+  std::vector<bool> tainted(shape.all_tokens());
+  for (Index i = 0; i < shape.elements(); ++i) {
+    if (!std::isfinite(r.x.at(0, i))) tainted[i / (shape.heads * shape.channels)] = true;
+  }
+  return r.unrotated_channels_fit() && r.every_plane([&](const PlaneSample& plane) {
+    return plane.is_right() ||
+           (tainted[plane.vector / shape.heads] && std::isnan(plane.y.first + plane.y.second));
+  });
+}
+
+/// The keys that a shift has moved are as `holds` says, and all else is right.
+Hypothesis on_moved_keys(std::string cause, const std::function<bool(Reading)>& holds) {
+  return {std::move(cause), [holds](const Reading& r) {
+            if (r.seen.part != Part::stored_keys) return r.fits();
+            const Index tokens = r.x.shape().tokens;
+            const Index kept = std::count(r.positions.begin(), r.positions.begin() + tokens, 0);
+            return r.tokens(index_range(0, kept)).fits() &&
+                   holds(r.tokens(index_range(kept, tokens)));
+          }};
+}
+
+}  // namespace
+
+void add_output_hypotheses(const Reading& subject, Hypotheses& all) {
+  if (subject.seen.part == Part::v) all.push_back(as_if("V is rotated as k is", [](Reading&) {}));
+  for (const auto& [cause, expected] : {std::pair{"the output is never written", &unwritten},
+                                        std::pair{"the output is all zeros", &zero}}) {
+    all.push_back({cause, [expected = expected](const Reading& r) {
+                     return r.channels_are(r.all_channels(), expected);
+                   }});
+  }
+  if (subject.seen.part != Part::stored_keys) {
+    all.push_back({"the output is a copy of the input",
+                   [](const Reading& r) { return r.channels_are(r.all_channels(), unchanged); }});
+  }
+  all.push_back({"the output is that of the previous call", repeats_previous_output});
+  for (const auto& [fate, expected] :
+       {std::pair{"never written", &unwritten}, std::pair{"set to zero", &zero},
+        std::pair{"rounded to f32", &through_f32}}) {
+    all.push_back({fmt::format("the unrotated channels are {}", fate),
+                   [expected = expected](const Reading& r) {
+                     return r.channels_are(r.spec.unrotated(), expected) &&
+                            r.rotated_channels_fit();
+                   }});
+  }
+  all.push_back({"a NaN or Inf spreads to other heads of its token", spreads_nonfinite});
+  for (const Axis axis : {Axis::heads, Axis::tokens}) {
+    all.push_back(
+        {fmt::format("the last {} are not rotated", name(axis)), [axis](const Reading& r) {
+           return stops_early(r, axis, unchanged) || stops_early(r, axis, unwritten);
+         }});
+  }
+}
+
+void add_cache_hypotheses(Hypotheses& all) {
+  all.push_back(on_moved_keys("a shift moves stored keys without rotating them", [](Reading r) {
+    std::ranges::fill(r.positions, 0);
+    return r.fits();
+  }));
+  all.push_back(on_moved_keys("a shift rotates stored keys the wrong way", [](Reading r) {
+    r.inverse = true;
+    return r.fits();
+  }));
+  all.push_back(on_moved_keys("a shift multiplies stored keys by the gain again", [](Reading r) {
+    r.reshape = nullptr;
+    return r.fits();
+  }));
+  all.push_back(on_moved_keys(
+      "a shift sets the unrotated channels of stored keys to zero", [](const Reading& r) {
+        return r.channels_are(r.spec.unrotated(), zero) && r.rotated_channels_fit();
+      }));
+  all.push_back(as_if("stored keys are rotated again on each append", [](Reading& r) {
+    if (r.seen.part != Part::stored_keys) return;
+    // After a shift, that is two rotations, each with its roundings.
+    if (std::ranges::min(r.positions) < 0)
+      r.precision = parse_precision("framework,table=bf16,arithmetic=bf16");
+    std::ranges::transform(r.positions, r.seen.places, r.positions.begin(), std::plus{});
+  }));
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,131 @@
+#include "properties/diagnosis/reading.hpp"
+
+#include "reference/judge.hpp"
+
+namespace ropecheck {
+
+namespace {
+
+template <class Predicate>
+bool every_element(const Reading& r, Channels channels, const Predicate& holds) {
+  for (Index vector = 0; vector < r.x.shape().vectors(); ++vector) {
+    for (Index channel = channels.begin; channel < channels.end; ++channel) {
+      if (!holds(r.x.at(vector, channel), r.y.at(vector, channel))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool PlaneSample::first_is(const Rotor<long double>& rotor, Pair<long double> input) const {
+  const auto [exact, bound] = enclose(rotor, input);
+  return std::fabs(y.first - exact.first) <= bound.first;
+}
+
+bool PlaneSample::second_is(const Rotor<long double>& rotor, Pair<long double> input) const {
+  const auto [exact, bound] = enclose(rotor, input);
+  return std::fabs(y.second - exact.second) <= bound.second;
+}
+
+Reading::Reading(const Observation& observation, const Precision& precision)
+    : seen(observation),
+      spec(seen.spec),
+      length(seen.settled),
+      positions(seen.positions),
+      inverse(seen.call.inverse),
+      side(seen.part == Part::q ? Side::query : Side::key),
+      precision(precision),
+      delivery(seen.delivery),
+      conversion(seen.conversion),
+      x(seen.x),
+      y(seen.y) {
+  if (seen.part != Part::stored_keys) return;
+  spec.pairing = output_pairing(spec.pairing);
+  reshape = [](NormalForm& form) { form.gain = 1; };
+}
+
+struct Reading::Lowered {
+  Bounds bounds;
+  Tensor x;
+  Tensor y;
+};
+
+Reading::Lowered Reading::lowered() const {
+  auto form = std::make_shared<NormalForm>(*lower(spec, length));
+  if (reshape) reshape(*form);
+  return {Bounds(Oracle(form), precision, x.dtype(), delivery, conversion),
+          inverse ? from_output_order(*form, x) : x, inverse ? y : from_output_order(*form, y)};
+}
+
+bool Reading::rotated_channels_fit() const {
+  const Lowered all = lowered();
+  return judge(all.bounds, all.x, all.y,
+               {positions, inverse, side == Side::key ? x.shape().heads : 0})
+      .passed();
+}
+
+bool Reading::unrotated_channels_fit() const {
+  if (conversion) {
+    const Bounds bounds = lowered().bounds;
+    return every_element(*this, spec.unrotated(), [&](double input, double output) {
+      const auto [exact, bound] = bounds.passed_through<long double>(input);
+      return !(std::fabs(exact) + bound < bounds.result_limit()) ||
+             std::fabs(output - exact) <= bound;
+    });
+  }
+  // A gradient may change the sign of a zero.
+  return inverse ? !find_changed_unrotated(spec, x, y)
+                 : every_element(*this, spec.unrotated(), same_bits);
+}
+
+bool Reading::fits() const { return unrotated_channels_fit() && rotated_channels_fit(); }
+
+Reading Reading::tokens(std::span<const Index> kept) const {
+  Reading part = *this;
+  part.x = take(x, Axis::tokens, kept);
+  part.y = take(y, Axis::tokens, kept);
+  const Call call{.batch = x.shape().batch, .tokens = x.shape().tokens, .positions = positions};
+  part.positions = select(call, Axis::tokens, kept).positions;
+  return part;
+}
+
+bool Reading::every_plane(const std::function<bool(const PlaneSample&)>& holds) const {
+  const Lowered all = lowered();
+  const std::vector<Plane>& planes = all.bounds.form().planes;
+  const Shape shape = x.shape();
+  std::vector<Rotor<long double>> rotors(planes.size());
+  for (Index vector = 0; vector < shape.vectors(); ++vector) {
+    for (int i = 0; i < spec.planes() && vector % shape.heads == 0; ++i) {
+      const Index position =
+          position_of(positions, shape.all_tokens(), planes[i], vector / shape.heads);
+      rotors[i] = all.bounds.rotor<long double>(i, position, inverse, side);
+    }
+    for (int i = 0; i < spec.planes(); ++i) {
+      const auto pair = [&](const Tensor& t) {
+        return Pair<long double>{t.at(vector, planes[i].first), t.at(vector, planes[i].second)};
+      };
+      const PlaneSample sample{rotors, vector, i, pair(all.x), pair(all.y)};
+      const long double largest = (std::fabs(sample.x.first) + std::fabs(sample.x.second)) *
+                                  std::max(conversion ? conversion->scale : 1, 1.0);
+      const bool comparable = std::isfinite(largest) &&
+                              !all.bounds.can_overflow(2 * largest, all.bounds.gains(0, side)) &&
+                              2 * largest < all.bounds.result_limit();
+      if (comparable && !holds(sample)) return false;
+    }
+  }
+  return true;
+}
+
+bool Reading::channels_are(Channels channels, const std::function<double(double)>& expected) const {
+  return every_element(*this, channels, [&](double input, double output) {
+    return same_bits(output, expected(input));
+  });
+}
+
+bool is_right(const Reading& asked) {
+  if (asked.seen.part != Part::v) return asked.fits();
+  return asked.channels_are(asked.all_channels(), [](double value) { return value; });
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,144 @@
+#include "report/identity.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "properties/core/schema.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+constexpr int kIdentityVersion = 1;
+
+std::string row(std::string_view label, const std::string& value) {
+  return fmt::format("  {:<17}{}\n", label, value);
+}
+
+std::string measurement_text(const Measurement& m) {
+  const Spec& spec = m.spec;
+  const bool listed =
+      spec.schedule.kind == ScheduleKind::listed && m.asked.schedule != spec.schedule;
+  std::string text = row("pairing", std::string(name(spec.pairing)));
+  text += row("rotary_dim", fmt::format("{} of {}{}", spec.rotary_dim, spec.head_dim,
+                                        spec.window == Window::tail ? ", at the tail" : ""));
+  text += row("sign", std::string(name(spec.sign)));
+  text += row("position offset", std::to_string(m.offset));
+  if (listed) {
+    text += row("frequencies",
+                fmt::format("of no known schedule: {:.6g}", fmt::join(m.frequencies, ", ")));
+  } else {
+    text += row("base", fmt::format("{}", spec.base));
+    text += row("schedule", describe(spec.schedule).substr(std::size("schedule")));
+  }
+  text += row("gain", fmt::format("{:.6g}", m.gain));
+  if (m.changes_at)
+    text += row("note", fmt::format("the frequencies or the gain are others at position {}",
+                                    *m.changes_at));
+  return text;
+}
+
+std::string answer_text(const Probe& probe) {
+  if (!probe.measurement) return one_line(probe.problem);
+  const Measurement& m = *probe.measurement;
+  if (m.is_as_asked()) return "as asked";
+  std::string text = describe(m.spec);
+  if (m.spec.schedule != m.asked.schedule)
+    text += fmt::format(", schedule {}", name(m.spec.schedule.kind));
+  return m.offset == 0 ? text : fmt::format("{}, position offset {}", text, m.offset);
+}
+
+/// JSON's spelling is Python's, but for the booleans.
+std::string keywords(const Json& object) {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : object.items()) {
+    if (key == "schedule") {
+      Json parameters = value;
+      parameters.erase("name");
+      items.push_back(fmt::format("schedule={}, {}", dump(value["name"]), keywords(parameters)));
+    } else if (key == "spec") {
+      items.push_back(fmt::format("spec=ropecheck.Spec({})", keywords(value)));
+    } else {
+      items.push_back(key + "=" +
+                      (value.is_boolean() ? (value.get<bool>() ? "True" : "False") : dump(value)));
+    }
+  }
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+template <class Enum>
+std::string c_set(const char* field, const std::vector<Enum>& values, const char* prefix = "") {
+  std::vector<std::string> constants;
+  constants.reserve(values.size());
+  for (const Enum value : values)
+    constants.push_back(
+        fmt::format("ROPECHECK_{}{}", prefix, boost::to_upper_copy(std::string(name(value)))));
+  return fmt::format(".{} = {}, ", field, fmt::join(constants, " | "));
+}
+
+std::string c_declaration(const Declaration& d) {
+  const Declaration usual;
+  std::string text = c_set("pairings", d.pairings) + c_set("dtypes", d.dtypes) +
+                     fmt::format(".precision = \"{}\", ", to_string(d.precision));
+  if (d.spec) text += ".spec = &the_spec_above, ";
+  if (d.partial) text += ".partial = 1, ";
+  if (d.windows != usual.windows) text += c_set("windows", d.windows);
+  if (d.signs != usual.signs) text += c_set("signs", d.signs);
+  if (d.axes != usual.axes) text += c_set("axes", d.axes, "AXES_");
+  return text.substr(0, text.size() - 1);
+}
+
+Json suggestion_json(const Declaration& suggested) {
+  Json json = to_json_value(suggested);
+  json["precision"] = to_string(suggested.precision);
+  return json;
+}
+
+}  // namespace
+
+std::string identity_text(std::string_view target, const Identity& identity) {
+  const Probe& main = identity.probes[identity.main];
+  std::string text =
+      fmt::format("{}, asked for {}, computes:\n", one_line(target), describe(main.asked));
+  text += measurement_text(main.measurement.value());
+  text +=
+      row("precision", identity.precision
+                           ? to_string(*identity.precision) + ", the tightest named one that it met"
+                           : "none that has a name; `ropecheck check` will say more");
+  for (const Probe& probe : identity.probes) {
+    if (&probe != &main)
+      text += fmt::format("asked for {}: {}\n", describe(probe.asked), answer_text(probe));
+  }
+  text +=
+      fmt::format("\nPython: @ropecheck.target({})\nC: {}\n",
+                  keywords(suggestion_json(identity.suggested)), c_declaration(identity.suggested));
+  if (main.measurement->offset != 0)
+    text += "No declaration covers the offset: the adapter or the kernel must take it out.\n";
+  return text;
+}
+
+std::string identity_report(std::string_view target, const Identity& identity) {
+  Json json{{"format", "ropecheck-identity"},
+            {"version", kIdentityVersion},
+            {"target", target},
+            {"precision", to_json_value(identity.precision)},
+            {"declaration", suggestion_json(identity.suggested)},
+            {"main", identity.main}};
+  for (const Probe& probe : identity.probes) {
+    Json entry{{"asked", to_json_value(probe.asked)}};
+    if (const auto& m = probe.measurement) {
+      entry.update({{"spec", to_json_value(m->spec)},
+                    {"offset", m->offset},
+                    {"gain", m->gain},
+                    {"frequencies", m->frequencies},
+                    {"changes_at", to_json_value(m->changes_at)}});
+    } else {
+      entry["problem"] = probe.problem;
+    }
+    json["probes"].push_back(entry);
+  }
+  return dump(json, 1) + "\n";
+}
+
+}  // namespace ropecheck

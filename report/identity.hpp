@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "properties/core/identity.hpp"
+
+namespace ropecheck {
+
+/// Ends with a declaration to paste, in Python and in C.
+std::string identity_text(std::string_view target, const Identity& identity);
+
+/// docs/formats.md describes the document.
+std::string identity_report(std::string_view target, const Identity& identity);
+
+}  // namespace ropecheck
