@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "fuzz/features.hpp"
-#include "fuzz/mutator.hpp"
 #include "properties/checks/trial.hpp"
 #include "properties/harness/protocol.hpp"
 
@@ -40,9 +39,9 @@ const Input* Driver::input_of(std::string_view text) {
 }
 
 std::string Driver::mutated(std::string_view parent, std::uint64_t seed,
-                            std::span<const Index> constants) {
+                            std::span<const Comparison> comparisons) {
   try {
-    Input child = mutate(briefing_.scope, input_of(parent), seed, constants);
+    Input child = mutate(briefing_.scope, input_of(parent), seed, comparisons);
     latest_ = {text_of(child), std::move(child)};
   } catch (const std::exception& error) {
     report(std::nullopt, error.what());

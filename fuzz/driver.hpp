@@ -7,6 +7,7 @@
 
 #include "fuzz/journal.hpp"
 #include "fuzz/messages.hpp"
+#include "fuzz/mutator.hpp"
 #include "properties/harness/channel.hpp"
 
 namespace ropecheck::fuzz {
@@ -21,7 +22,7 @@ class Driver {
 
   std::uint64_t seed() const { return briefing_.seed; }
   std::string mutated(std::string_view parent, std::uint64_t seed,
-                      std::span<const Index> constants);
+                      std::span<const Comparison> comparisons);
   void run(std::string_view text, std::span<std::uint8_t> counters);
 
  private:

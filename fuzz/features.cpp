@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kErrorSteps = 64;
 /// A larger size counts by its number of bits.
-constexpr Index kLargestExactSize = 128;
+constexpr Index kLargestExactSize = 16;
 
 enum class Group { feature, schedule, pair, size, data, storage, calls, error, error_by_position };
 

@@ -19,9 +19,8 @@ namespace {
 
 [[gnu::section("__libfuzzer_extra_counters")]] std::array<std::uint8_t, 32768> counters;
 
-/// What the kernel has compared with, by hash. Its threads write here too.
-std::array<std::atomic<Index>, 2039> compared_constants;
-constexpr int kMutationsPerReading = 256;
+/// Constants and values, by the constant. The kernel's threads write here too.
+std::array<std::array<std::atomic<std::uint32_t>, 2>, 1021> compared;
 
 std::optional<Driver> driver;
 
@@ -30,14 +29,12 @@ const ropecheck_plugin* open_instrumented(const std::string& name) {
   return builtin != nullptr ? builtin->open() : open_plugin(name);
 }
 
-std::span<const Index> constants() {
-  static std::vector<Index> known;
-  static int mutations = 0;
-  if (mutations++ % kMutationsPerReading == 0) {
-    known.assign(compared_constants.begin(), compared_constants.end());
-    std::erase(known, 0);
+std::vector<Comparison> comparisons() {
+  std::vector<Comparison> all;
+  for (const auto& [constant, value] : compared) {
+    if (constant.load(std::memory_order_relaxed) != 0) all.push_back({constant, value});
   }
-  return known;
+  return all;
 }
 
 /// Returns libFuzzer's arguments.
@@ -63,6 +60,7 @@ std::vector<std::string> start(const std::vector<std::string>& words) {
           fmt::format("-max_len={}", kLongestInput),
           "-verbosity=0",
           "-print_funcs=0",
+          "-entropic=0",
           "-reduce_inputs=0",
           "-timeout=0",
           "-rss_limit_mb=0",
@@ -85,20 +83,20 @@ extern "C" {
 using namespace ropecheck;
 
 const char* __asan_default_options() {
-  return "detect_leaks=0:quarantine_size_mb=16:malloc_context_size=8";
+  return "detect_leaks=0:quarantine_size_mb=1:malloc_context_size=0";
 }
 const char* __ubsan_default_options() {
   return "halt_on_error=1:print_stacktrace=1:print_summary=1";
 }
 
 // The link puts these in place of libFuzzer's own, whose table is for mutating bytes.
-void ropecheck_compared_8(std::uint64_t constant, std::uint64_t /*value*/) {
-  if (constant > kPositionLimit) return;
-  fuzz::compared_constants[constant % fuzz::compared_constants.size()].store(
-      static_cast<Index>(constant), std::memory_order_relaxed);
-}
 void ropecheck_compared_4(std::uint32_t constant, std::uint32_t value) {
-  ropecheck_compared_8(constant, value);
+  auto& entry = fuzz::compared[constant % fuzz::compared.size()];
+  entry[0].store(constant, std::memory_order_relaxed);
+  entry[1].store(value, std::memory_order_relaxed);
+}
+void ropecheck_compared_8(std::uint64_t constant, std::uint64_t value) {
+  if (constant <= kPositionLimit) ropecheck_compared_4(constant, value);
 }
 
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
@@ -111,7 +109,7 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {
 }
 
 std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t room, unsigned seed) {
-  const std::string child = fuzz::driver->mutated({data, size}, seed, fuzz::constants());
+  const std::string child = fuzz::driver->mutated({data, size}, seed, fuzz::comparisons());
   return child.size() <= room ? child.copy(data, room) : size;
 }
 

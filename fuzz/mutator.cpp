@@ -15,13 +15,15 @@ constexpr Index kLargestSize = 4096;
 constexpr Index kMostElements = Index{1} << 16;
 constexpr Index kMostGivenValues = 256;
 constexpr Index kMostCalls = 12;
+/// Kernels compare with smaller constants all the time, and any mutation reaches those.
+constexpr Index kLeastTelling = 5;
 /// Filling this many entries of a table takes about as long as judging one element.
 constexpr Index kTableEntriesPerElement = 64;
 
 class Mutator {
  public:
-  Mutator(const Scope& scope, std::uint64_t seed, std::span<const Index> constants)
-      : scope_(scope), seed_(seed), constants_(constants) {}
+  Mutator(const Scope& scope, std::uint64_t seed, std::span<const Comparison> comparisons)
+      : scope_(scope), seed_(seed), comparisons_(comparisons) {}
 
   /// Nothing if this attempt left the scope.
   std::optional<Input> attempt(const Input* parent) {
@@ -38,10 +40,12 @@ class Mutator {
       call_ = below(std::ssize(input_.c.calls));
       using M = Mutator;
       static constexpr std::array kMutations{
-          &M::change_size,     &M::change_size,      &M::change_size,        &M::change_size,
-          &M::change_size,     &M::change_positions, &M::change_positions,   &M::change_data,
-          &M::change_data,     &M::change_value,     &M::change_types,       &M::change_parameter,
-          &M::change_property, &M::change_calls,     &M::change_arrangement, &M::borrow};
+          &M::change_size,     &M::change_size,        &M::change_size,
+          &M::change_size,     &M::meet_comparison,    &M::meet_comparison,
+          &M::meet_comparison, &M::change_positions,   &M::change_positions,
+          &M::change_data,     &M::change_data,        &M::change_value,
+          &M::change_types,    &M::change_parameter,   &M::change_property,
+          &M::change_calls,    &M::change_arrangement, &M::borrow};
       (this->*any_of(kMutations))();
     }
     if (malformation(input_.c)) return std::nullopt;
@@ -83,8 +87,8 @@ class Mutator {
   /// A neighbour of `old`, a constant of the kernel's, or any number up to `usual`.
   Index number_near(Index old, Index usual) {
     const Index choice = below(10);
-    if (choice < 3 && !constants_.empty())
-      return any_of(constants_) + (below(4) == 0 ? below(3) - 1 : 0);
+    if (choice < 3 && !comparisons_.empty())
+      return any_of(comparisons_).constant + (below(4) == 0 ? below(3) - 1 : 0);
     if (choice == 3) return old + below(5) - 2;
     return choice == 4 ? old * 2 : below(usual + 1);
   }
@@ -96,9 +100,32 @@ class Mutator {
     if (*kept_ >= Size::head_dim) value += value % 2;
     if (*kept_ == Size::head_dim && !declaration_->head_dims.empty())
       value = any_of(declaration_->head_dims);
-    const Index growth = value * call().shape(input_.c.spec).all_tokens() / std::max<Index>(old, 1);
-    if (value >= 0 && value <= kLargestSize && growth <= kMostElements)
-      resize(input_.c, call_, *kept_, value);
+    set_size(*kept_, value);
+  }
+
+  void set_size(Size size, Index value) {
+    kept_ = size;
+    const Index tokens =
+        value * call().batch * call().tokens / std::max<Index>(size_in(input_.c, call_, size), 1);
+    if (value >= 0 && value <= kLargestSize && tokens <= kMostElements)
+      resize(input_.c, call_, size, value);
+  }
+
+  /// Where the kernel compared one of the case's numbers with a constant, makes them equal.
+  void meet_comparison() {
+    std::vector<std::function<void()>> ways;
+    for (const Comparison compared : comparisons_) {
+      if (compared.constant == compared.value || compared.constant < kLeastTelling) continue;
+      for (const Size size : all_values<Size>()) {
+        if (size_in(input_.c, call_, size) == compared.value)
+          ways.emplace_back([=, this] { set_size(size, compared.constant); });
+      }
+      if (!call().positions.empty() && call().positions.back() == compared.value)
+        ways.emplace_back([=, this] {
+          call().positions = shifted(call().positions, compared.constant - compared.value);
+        });
+    }
+    ways.empty() ? change_size() : any_of(ways)();
   }
 
   /// One position gets a new value, and its row or the whole call may move with it.
@@ -171,6 +198,7 @@ class Mutator {
     if (!input_.property->aim.several_calls && !declaration_->cache)
       input_.c.calls = {Call(call())};
     call_ = 0;
+    if (input_.property->aim.inverse == 0) call().inverse = false;
     input_.c.invalid = input_.property->aim.invalid ? any<Invalid>() : Invalid::none;
   }
 
@@ -227,23 +255,31 @@ class Mutator {
     return elements;
   }
 
-  /// Small cases are fast, and leave room for the next size that is raised.
+  /// Small cases are fast. The size that was just set is spared, and so is one other, since a fault
+  /// may need two to meet.
   void cut_down() {
     if (input_.property->aim.gaussian_sample) return;
-    const Index wanted = Index{1} << (below(32) == 0 ? 15 : 9 + below(4));
-    for (int tries = 0; tries < 32 && cost() > wanted; ++tries) {
-      const Size size = any_of(std::array{Size::tokens, Size::batch, Size::q_heads});
-      const auto call = static_cast<std::size_t>(below(std::ssize(input_.c.calls)));
-      const bool kept =
-          call == call_ && (size == kept_ || (size == Size::q_heads && kept_ == Size::k_heads));
-      const Index value = size_in(input_.c, call, size);
-      if (!kept && value > 1) resize(input_.c, call, size, value / 2);
+    const Index wanted = Index{1} << (below(128) == 0 ? 15 : 7 + below(4));
+    std::vector sizes{Size::tokens, Size::batch, Size::q_heads};
+    if (declaration_->head_dims.empty() && !declaration_->spec && kept_ != Size::rotary_dim)
+      sizes.push_back(Size::head_dim);
+    std::erase(sizes, kept_ == Size::k_heads ? Size::q_heads : kept_);
+    const bool spares_two = kept_.has_value() && below(2) == 0;
+    while (cost() > wanted && std::ssize(sizes) > (spares_two ? 1 : 0)) {
+      const Size size = any_of(sizes);
+      std::erase(sizes, size);
+      const Index least = size == Size::head_dim ? 4 : 1;
+      for (std::size_t i = 0; i < input_.c.calls.size(); ++i) {
+        const Index fitting = size_in(input_.c, i, size) * wanted / std::max(cost(), wanted);
+        if (cost() > wanted && size_in(input_.c, i, size) > least)
+          resize(input_.c, i, size, std::max(fitting / least * least, least));
+      }
     }
   }
 
   const Scope& scope_;
   std::uint64_t seed_;
-  std::span<const Index> constants_;
+  std::span<const Comparison> comparisons_;
   Index draws_ = 0;
   // This attempt's.
   const Declaration* declaration_ = nullptr;
@@ -255,8 +291,8 @@ class Mutator {
 }  // namespace
 
 Input mutate(const Scope& scope, const Input* parent, std::uint64_t seed,
-             std::span<const Index> constants) {
-  Mutator mutator(scope, seed, constants);
+             std::span<const Comparison> comparisons) {
+  Mutator mutator(scope, seed, comparisons);
   for (int attempt = 0; attempt < kMutationAttempts * kMutationAttempts * kMutationAttempts;
        ++attempt) {
     if (auto child = mutator.attempt(attempt < kMutationAttempts ? parent : nullptr))

@@ -6,9 +6,14 @@
 
 namespace ropecheck::fuzz {
 
+/// A constant in the kernel, and what it was last compared with.
+struct Comparison {
+  Index constant = 0;
+  Index value = 0;
+};
+
 /// A case near `parent`, or a new one if that is null; always within the scope, and small.
-/// `constants` are numbers that the kernel has compared something with.
 Input mutate(const Scope& scope, const Input* parent, std::uint64_t seed,
-             std::span<const Index> constants);
+             std::span<const Comparison> comparisons);
 
 }  // namespace ropecheck::fuzz

@@ -23,11 +23,10 @@ struct Format {
   int max_exponent;  ///< The bias. Of the largest binade, except in e4m3.
 };
 
-constexpr Format format_of(DType dtype) {
-  constexpr std::array<Format, 6> formats{
-      {{8, 53, 1023}, {4, 24, 127}, {2, 11, 15}, {2, 8, 127}, {1, 4, 7}, {1, 3, 15}}};
-  return formats[static_cast<std::size_t>(dtype)];
-}
+inline constexpr std::array<Format, 6> kFormats{
+    {{8, 53, 1023}, {4, 24, 127}, {2, 11, 15}, {2, 8, 127}, {1, 4, 7}, {1, 3, 15}}};
+
+constexpr const Format& format_of(DType dtype) { return kFormats[static_cast<std::size_t>(dtype)]; }
 
 constexpr int size_of(DType dtype) { return format_of(dtype).bytes; }
 

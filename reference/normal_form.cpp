@@ -8,7 +8,9 @@
 namespace ropecheck {
 namespace {
 
-constexpr std::size_t kRememberedSpecs = 512;
+constexpr std::size_t kRememberedPlanes = std::size_t{1} << 17U;
+/// What an entry itself weighs.
+constexpr std::size_t kPlanesPerEntry = 16;
 
 Phase to_phase(const Big& radians) {
   static const Big phase_per_radian = ldexp(1 / boost::math::constants::two_pi<Big>(), 128);
@@ -81,9 +83,16 @@ std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length) {
   thread_local std::map<std::pair<Spec, Index>, std::shared_ptr<const NormalForm>> remembered;
   validate(spec);
   length = settled_length(spec, length);
-  if (remembered.size() >= kRememberedSpecs) remembered.clear();
+  thread_local std::size_t planes = 0;
+  if (planes >= kRememberedPlanes) {
+    remembered.clear();
+    planes = 0;
+  }
   auto& form = remembered[{spec, length}];
-  if (!form) form = std::make_shared<const NormalForm>(lower_afresh(spec, length));
+  if (!form) {
+    form = std::make_shared<const NormalForm>(lower_afresh(spec, length));
+    planes += form->planes.size() + kPlanesPerEntry;
+  }
   return form;
 }
 

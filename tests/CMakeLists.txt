@@ -12,7 +12,7 @@ add_plugin(example_plugin ${PROJECT_SOURCE_DIR}/impl/examples/minimal.c)
 add_plugin(misbehaving_plugin plugins/misbehaving.c)
 add_plugin(no_entry_plugin plugins/no_entry.c)
 
-add_library(test_support STATIC support/command.cpp support/targets.cpp)
+add_library(test_support STATIC support/causes.cpp support/command.cpp support/targets.cpp)
 target_link_libraries(test_support PUBLIC ropecheck_search ropecheck_report GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
@@ -45,3 +45,7 @@ gtest_discover_tests(ropecheck_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PR
 
 add_executable(judge_bench bench/judge_bench.cpp)
 target_link_libraries(judge_bench PRIVATE ropecheck_core benchmark::benchmark_main)
+
+add_executable(fault_study EXCLUDE_FROM_ALL bench/fault_study.cpp)
+target_link_libraries(fault_study PRIVATE test_support ropecheck_builtins)
+optimise_lightly(fault_study)

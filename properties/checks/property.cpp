@@ -27,6 +27,9 @@ Objection Property::why_not(const Case& c) const {
   if (c.calls.size() > 1 && !scripted && !aim.several_calls) {
     return "the case has several calls, and " + own + " judges one";
   }
+  if (aim.inverse == 0 && std::ranges::any_of(c.calls, &Call::inverse)) {
+    return "the case has an inverse call, which " + own + " does not judge";
+  }
   const auto converts = [](const Call& call) { return call.conversion.has_value(); };
   if (!aim.converts && std::ranges::any_of(c.calls, converts)) {
     return "the case has an output of another type, which " + own + " does not judge";

@@ -32,7 +32,9 @@ Json parse(std::string_view text) {
 
 std::string format_case_file(const Reproducer& reproducer, int indent) {
   Json json{{"format", kFormat}, {"version", kVersion}};
-  json.update(to_json_value(reproducer));
+  Json rest = to_json_value(reproducer);
+  json.get_ref<Json::object_t&>().reserve(json.size() + rest.size());
+  for (const auto& item : rest.items()) json[item.key()] = std::move(item.value());
   return dump(json, indent) + "\n";
 }
 

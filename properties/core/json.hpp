@@ -81,6 +81,8 @@ Json to_json_value(const T& value) {
   } else if constexpr (Record<T>) {
     static const T defaults{};
     Json object = Json::object();
+    // Growing would copy every value so far, since the keys are const.
+    object.get_ref<Json::object_t&>().reserve(std::tuple_size_v<decltype(fields(&value))>);
     const auto write = [&](const auto& field) {
       if (field.required || value.*field.member != defaults.*field.member) {
         object[field.key] = to_json_value(value.*field.member);

@@ -15,6 +15,7 @@ namespace {
 
 /// A candidate that is merely slow is taken for a hang, which at worst loses the trigger.
 constexpr Seconds kHangTimeout{0.2};
+constexpr int kMostTraits = 2;
 
 bool reproduces(const Hypothesis& hypothesis, const Reading& reading) {
   try {
@@ -87,17 +88,28 @@ std::string condition_of(const Explanation& explanation) {
       [](const Observation& o) {
         return "schedule " + std::string(name(o.spec.schedule.family()));
       }};
-  for (const Trait trait : traits) {
-    const std::string value = trait(explanation.explained.front()->seen);
-    const auto has = [&](const Reading* reading) { return trait(reading->seen) == value; };
-    if (std::ranges::all_of(explanation.explained, has) &&
-        std::ranges::none_of(explanation.exceptions, has))
-      return value;
+  std::vector<const Reading*> exceptions = explanation.exceptions;
+  std::string condition;
+  // Each step takes the shared trait that rules out the most exceptions.
+  for (int step = 0; step < kMostTraits && !exceptions.empty(); ++step) {
+    std::vector<const Reading*> fewest = exceptions;
+    std::string chosen;
+    for (const Trait trait : traits) {
+      const std::string value = trait(explanation.explained.front()->seen);
+      const auto lacks = [&](const Reading* reading) { return trait(reading->seen) != value; };
+      std::vector<const Reading*> rest = exceptions;
+      std::erase_if(rest, lacks);
+      if (rest.size() < fewest.size() && std::ranges::none_of(explanation.explained, lacks))
+        std::tie(fewest, chosen) = std::pair(rest, value);
+    }
+    exceptions = fewest;
+    condition += (step == 0 ? "" : " and ") + chosen;
   }
-  return "";
+  return exceptions.empty() ? condition : "";
 }
 
-Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence) {
+/// Under a narrow trigger there are exceptions to any hypothesis, and the simplest is taken.
+Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence, bool is_narrow) {
   const bool subtle = evidence.wrong.empty();
   const std::vector<Reading>& suspects = subtle ? evidence.own : evidence.wrong;
   Explanation best;
@@ -119,7 +131,7 @@ Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence) {
     for (const Reading& reading : evidence.right) {
       const bool comparable =
           std::max(reading.seen.part, Part::k) == std::max(suspects.front().seen.part, Part::k);
-      if (comparable && !fits(reading)) candidate.exceptions.push_back(&reading);
+      if (comparable && !is_narrow && !fits(reading)) candidate.exceptions.push_back(&reading);
     }
     if (merit(candidate) > merit(best)) best = std::move(candidate);
   }
@@ -179,21 +191,21 @@ std::string symptom_of(const Failure& failure) {
 
 Diagnosis caused_by(const std::string& cause) { return {.cause = cause, .key = cause}; }
 
-/// A mistake's numbers, and the traits that it was seen with, vary from case to case; a rule does
-/// not.
-Diagnosis qualified(const Explanation& found, const std::string& rule) {
+/// A hypothesis that predicts failures which do not happen is a cause only if something sets them
+/// apart.
+Diagnosis qualified(const Explanation& found, const Trigger& trigger) {
   Diagnosis diagnosis = caused_by(found.cause);
+  // A mistake's numbers, and the traits that it was seen with, vary from case to case.
   std::erase_if(diagnosis.key, [](char c) {
     return std::string_view("0123456789.e+").find(c) != std::string_view::npos;
   });
-  if (!rule.empty()) {
-    for (std::string* text : {&diagnosis.cause, &diagnosis.key})
-      *text = fmt::format("when {}, {}", rule, *text);
-  } else if (!found.exceptions.empty()) {
-    const std::string condition = condition_of(found);
-    diagnosis.cause = fmt::format(
-        "in {}, {}", condition.empty() ? "this case, though not in all" : condition, found.cause);
-  }
+  if (trigger.is_narrow)
+    return {.cause = fmt::format("when {}, {}", trigger.text, found.cause), .key = trigger.text};
+  if (found.exceptions.empty()) return diagnosis;
+  const std::string condition = condition_of(found);
+  if (condition.empty())
+    return {.measured = "this output, though not every other, is as if " + found.cause};
+  diagnosis.cause = fmt::format("in {}, {}", condition, found.cause);
   return diagnosis;
 }
 
@@ -231,14 +243,12 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
         "memory");
   if (!symptoms.confirmed) return {};
 
-  const auto trigger = [&] {
-    return find_trigger(declaration, reproducer.failing, [&](const Case& c) {
-      return (reproducer.earlier.empty()
-                  ? run_case(target, hurried, property, c)
-                  : run_afresh(target, hurried, property, reproducer.earlier, c))
-          .failure.has_value();
-    });
-  };
+  const Trigger trigger = find_trigger(declaration, reproducer.failing, [&](const Case& c) {
+    return (reproducer.earlier.empty()
+                ? run_case(target, hurried, property, c)
+                : run_afresh(target, hurried, property, reproducer.earlier, c))
+        .failure.has_value();
+  });
   std::string measured;
   if (failure.kind <= FailureKind::memory) {
     const Evidence evidence(target, declaration, hurried, property, symptoms);
@@ -246,13 +256,13 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
     const auto& suspects =
         evidence.wrong.empty() && property.aim.gaussian_sample ? evidence.own : evidence.wrong;
     const Explanation found =
-        suspects.empty()
-            ? Explanation{}
-            : explain(hypotheses_for(target, hurried, evidence, suspects.front()), evidence);
-    if (!found.cause.empty()) return qualified(found, found.exceptions.empty() ? "" : trigger());
+        suspects.empty() ? Explanation{}
+                         : explain(hypotheses_for(target, hurried, evidence, suspects.front()),
+                                   evidence, trigger.is_narrow);
+    if (!found.cause.empty()) return qualified(found, trigger);
     measured = measured_text(evidence.wrong);
   }
-  const std::string rule = trigger();
+  const std::string& rule = trigger.text;
   if (rule.empty())
     return {.measured = measured.empty()
                             ? "no known mistake gives this, and no rule on a size predicts it"

@@ -1,5 +1,7 @@
 #include "properties/diagnosis/evidence.hpp"
 
+#include "properties/core/resize.hpp"
+
 namespace ropecheck {
 namespace {
 
@@ -32,6 +34,21 @@ std::vector<Case> neighbours_of(const Case& failing) {
           position = position * factor + (position < 0 ? -5 : 5);
       }
     }
+  }
+  return all;
+}
+
+/// So that a trait which the case has by chance is not taken for a condition.
+std::vector<Case> variants_of(const Declaration& declaration, const Case& failing) {
+  const Case start = with_gaussian_data(failing, 2);
+  std::vector<Case> all;
+  for (const DType dtype : declaration.dtypes) {
+    for (Call& call : all.emplace_back(start).calls) call.dtype = dtype;
+  }
+  for (const Pairing pairing : declaration.pairings) all.emplace_back(start).spec.pairing = pairing;
+  for (const Size size : {Size::tokens, Size::batch}) {
+    for (const Index value : {1, 3})
+      resize(all.emplace_back(start), start.calls.size() - 1, size, value);
   }
   return all;
 }
@@ -95,6 +112,8 @@ Evidence::Evidence(Target& target, const Declaration& declaration, const Conditi
   add(reproducer.failing, wrong);
   if (wrong.empty()) return;
   for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong);
+  for (const Case& variant : variants_of(declaration, reproducer.failing))
+    add(variant, wrong_elsewhere);
   if (symptoms.original && elements_of(*symptoms.original) <= 64 * kMostElementsOfAnother)
     add(with_gaussian_data(*symptoms.original, 0), wrong);
   for (const Case& other : symptoms.others) {

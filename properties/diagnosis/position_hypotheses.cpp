@@ -79,6 +79,14 @@ void add_position_hypotheses(const Reading& subject, Hypotheses& all) {
     add(fmt::format("tokens from position {} on are not turned", rows),
         [=](const Token& t) { return t.position() < rows ? t.position() : 0; });
   }
+  for (Index tokens = 32;
+       tokens < subject.seen.call.sent_tokens() && subject.seen.call.token_step == 1; tokens *= 2) {
+    add(fmt::format("positions repeat every {} tokens", tokens),
+        [=](const Token& t) { return t.axis[t.start + (t.index - t.start) % tokens]; });
+  }
+  const Index own = subject.positions.back();
+  add(fmt::format("tokens at position {} are not turned", own),
+      [=](const Token& t) { return t.position() == own ? 0 : t.position(); });
   all.push_back(
       as_if("the positions of an earlier call of the same shape are used again", [](Reading& r) {
         for (const auto* call = r.seen.previous;

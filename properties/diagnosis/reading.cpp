@@ -59,6 +59,12 @@ Reading::Lowered Reading::lowered() const {
 }
 
 bool Reading::rotated_channels_fit() const {
+  // An angle that overflows its type predicts NaN, which the judge would take to allow anything.
+  const auto is_as_finite = [](const PlaneSample& p) {
+    return std::isfinite(p.rotors[p.plane].turn.cos) || std::isnan(p.y.first);
+  };
+  if (delivery.form == AngleForm::angle_table && !every_plane(is_as_finite)) return false;
+
   const Lowered all = lowered();
   return judge(all.bounds, all.x, all.y,
                {positions, inverse, side == Side::key ? x.shape().heads : 0})

@@ -8,10 +8,13 @@
 
 namespace ropecheck {
 
-/// For a failure that leaves no output to explain, as a crash does: a rule on one size that
-/// predicts which neighbours of the case fail, such as "head_dim is not a multiple of 4". Empty if
-/// none does.
-std::string find_trigger(const Declaration& declaration, const Case& failing,
-                         const std::function<bool(const Case&)>& fails);
+struct Trigger {
+  std::string text;        ///< Such as "head_dim is not a multiple of 4". Empty if there is none.
+  bool is_narrow = false;  ///< Some size must have one value.
+};
+
+/// Varies each size alone, and keeps the rules that predict which of those cases fail.
+Trigger find_trigger(const Declaration& declaration, const Case& failing,
+                     const std::function<bool(const Case&)>& fails);
 
 }  // namespace ropecheck

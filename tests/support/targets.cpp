@@ -23,6 +23,12 @@ std::vector<std::string> builtins_named(const std::string& prefix) {
   return found;
 }
 
+std::vector<std::string> faults_that_need(Needs needs) {
+  std::vector<std::string> faults = builtins_named("fault:");
+  std::erase_if(faults, [&](const std::string& fault) { return builtin(fault).needs != needs; });
+  return faults;
+}
+
 std::unique_ptr<Target> in_this_process(const std::string& name) {
   return std::make_unique<PluginTarget>(builtin(name).open());
 }

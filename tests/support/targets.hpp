@@ -13,6 +13,7 @@ namespace ropecheck {
 
 const Builtin& builtin(const std::string& name);
 std::vector<std::string> builtins_named(const std::string& prefix);
+std::vector<std::string> faults_that_need(Needs needs);
 
 std::unique_ptr<Target> in_this_process(const std::string& name);
 std::unique_ptr<Target> in_a_worker(const std::string& name);
