@@ -202,14 +202,25 @@ class Mutator {
     input_.c.invalid = input_.property->aim.invalid ? any<Invalid>() : Invalid::none;
   }
 
+  /// Repeats the call, which then is the one to change. One call alone becomes a case of `history`.
+  void repeat_call() {
+    if (!declaration_->cache && !input_.property->aim.several_calls) {
+      input_.property = &find_property("history");
+      call().conversion.reset();
+    }
+    const Call repeated = call();
+    input_.c.calls.insert(input_.c.calls.begin() + static_cast<Index>(++call_), repeated);
+  }
+
   void change_calls() {
     std::vector<Call>& calls = input_.c.calls;
-    if (calls.size() == 1 && !input_.property->aim.several_calls && !declaration_->cache)
-      return change_size();
-    const Call moved = call();
-    if (calls.size() > 1 && below(2) == 0) calls.erase(calls.begin() + static_cast<Index>(call_));
-    call_ = below(std::ssize(calls));
-    if (below(3) > 0) calls.insert(calls.begin() + static_cast<Index>(call_ += below(2)), moved);
+    if (calls.size() == 1 || below(3) == 0) {
+      repeat_call();
+      return below(2) == 0 ? meet_comparison() : change_size();
+    }
+    std::swap(call(), calls[below(std::ssize(calls))]);
+    if (below(2) == 0) calls.pop_back();
+    call_ = 0;
   }
 
   void change_arrangement() {

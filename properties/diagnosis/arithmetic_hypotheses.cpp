@@ -34,7 +34,8 @@ bool has_the_other_table(const Reading& r) {
 
 bool is_truncated(Reading r) {
   const DType narrow = r.y.dtype();
-  if (size_of(narrow) > 2) return r.fits();
+  const bool seems_right = r.fits();
+  if (size_of(narrow) > 2) return seems_right;
   if (!r.conversion && !r.unrotated_channels_fit()) return false;
   // The bound is then that of the f32 result, before it was cut.
   for (Tensor* tensor : {&r.x, &r.y}) {
@@ -60,7 +61,8 @@ bool is_truncated(Reading r) {
     return cut(plane.y.first, exact.first, bound.first) &&
            cut(plane.y.second, exact.second, bound.second);
   });
-  return fits && (sharp >= kFewestTruncated || r.x.shape().elements() < 8 * kFewestTruncated);
+  return fits && (!seems_right || sharp >= kFewestTruncated ||
+                  r.x.shape().elements() < 8 * kFewestTruncated);
 }
 
 void add_scale_hypotheses(Hypotheses& all) {
@@ -110,6 +112,7 @@ void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all) {
   all.push_back(by_plane("the terms with sin are left out", [](const PlaneSample& p) {
     Rotor<long double> rotor = p.rotors[p.plane];
     rotor.turn.sin = 0;
+    rotor.own += rotor.swing;
     return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
   }));
   all.push_back({"results are truncated, not rounded", is_truncated, true});

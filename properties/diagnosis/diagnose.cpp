@@ -7,6 +7,7 @@
 
 #include "properties/diagnosis/evidence.hpp"
 #include "properties/diagnosis/hypothesis.hpp"
+#include "properties/diagnosis/strides.hpp"
 #include "properties/diagnosis/trigger.hpp"
 #include "properties/harness/sanitizer.hpp"
 
@@ -33,7 +34,7 @@ Hypotheses hypotheses_for(Target& target, const Conditions& conditions, const Ev
     add_cache_hypotheses(all);
     return all;
   }
-  add_stride_hypotheses(subject, target.declaration(), all);
+
   if (subject.seen.part == Part::v) return all;
   add_spec_hypotheses(subject, all);
   add_position_hypotheses(subject, all);
@@ -242,6 +243,8 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
         "the same calls give other results from run to run, as with a race or uninitialised "
         "memory");
   if (!symptoms.confirmed) return {};
+  if (const auto found = diagnose_strides(target, declaration, hurried, property, reproducer))
+    return *found;
 
   const Trigger trigger = find_trigger(declaration, reproducer.failing, [&](const Case& c) {
     return (reproducer.earlier.empty()

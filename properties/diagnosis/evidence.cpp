@@ -92,10 +92,11 @@ bool varies_between_runs(Target& target, const Conditions& conditions, const Pro
 Evidence::Evidence(Target& target, const Declaration& declaration, const Conditions& conditions,
                    const Property& property, const Symptoms& symptoms) {
   const Precision precision = conditions.demands.precision.value_or(declaration.precision);
-  const auto add = [&](const Case& c, std::vector<Reading>& if_wrong) {
+  const auto add = [&](const Case& c, std::vector<Reading>& if_wrong,
+                       const Property* by = nullptr) {
     if (malformation(c) || objection(declaration, c)) return;
     const std::size_t first = seen_.size();
-    observe(target, conditions, property, c, seen_);
+    observe(target, conditions, by != nullptr ? *by : property, c, seen_);
     for (std::size_t i = first; i < seen_.size(); ++i) {
       Reading reading(seen_[i], precision);
       if (first == 0 && reading.seen.part <= Part::k) own.push_back(reading);
@@ -114,6 +115,17 @@ Evidence::Evidence(Target& target, const Declaration& declaration, const Conditi
   for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong);
   for (const Case& variant : variants_of(declaration, reproducer.failing))
     add(variant, wrong_elsewhere);
+  if (!declaration.cache) {
+    // The property may never make the call that would show this.
+    const Observation& seen = wrong.front().seen;
+    for (const bool turn_round : {true, false}) {
+      Case other = with_gaussian_data({seen.spec, {seen.call}}, 3);
+      Call& call = other.calls.front();
+      bool& flag = turn_round ? call.inverse : call.storage.in_place;
+      flag = !flag;
+      add(other, wrong_elsewhere, &find_property("reference"));
+    }
+  }
   if (symptoms.original && elements_of(*symptoms.original) <= 64 * kMostElementsOfAnother)
     add(with_gaussian_data(*symptoms.original, 0), wrong);
   for (const Case& other : symptoms.others) {

@@ -33,7 +33,7 @@ inline Hypothesis as_if(std::string cause, std::function<void(Reading&)> change)
 /// `subject` is a wrong observation, whose numbers the causes quote.
 void add_output_hypotheses(const Reading& subject, Hypotheses& all);
 void add_cache_hypotheses(Hypotheses& all);
-void add_stride_hypotheses(const Reading& subject, const Declaration& declaration, Hypotheses& all);
+
 void add_spec_hypotheses(const Reading& subject, Hypotheses& all);
 void add_position_hypotheses(const Reading& subject, Hypotheses& all);
 void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all);

@@ -55,17 +55,22 @@ class Recorder {
     if (std::exchange(shifts_, 0) <= 1 && order.stored > 0 && can_shift(order.spec)) {
       if (Observation* stored = add(Part::stored_keys, keys_,
                                     take(output.k, Axis::tokens, index_range(0, order.stored)))) {
+        stored->unmoved = std::min(unmoved_, order.stored);
         stored->places = stored->positions = consecutive_positions(call.batch, order.stored, 0);
         for (Index& position : stored->positions) position = moves_[position];
       }
     }
     keys_ = output.k;
+    unmoved_ = keys_.shape().tokens;
     moves_.assign(keys_.shape().tokens, 0);
   }
 
  private:
   void remove(const Call& call) {
-    shifts_ += call.operation == Operation::shift ? 1 : 0;
+    if (call.operation == Operation::shift) {
+      ++shifts_;
+      unmoved_ = call.keep;
+    }
     const Index count =
         call.operation == Operation::shift ? call.count : std::ssize(moves_) - call.keep;
     std::vector<Index> rest = index_range(0, std::ssize(moves_));
@@ -81,6 +86,7 @@ class Recorder {
   Tensor keys_;
   std::vector<Index> moves_;
   int shifts_ = 0;  ///< Since the last append.
+  Index unmoved_ = 0;
   Index elements_ = 0;
 };
 

@@ -22,6 +22,7 @@ struct Observation {
   Tensor y;
   Delivery delivery;
   std::optional<Conversion> conversion;
+  Index unmoved = 0;                      ///< For stored keys, how many a shift has left alone.
   const Observation* previous = nullptr;  ///< The same part of the last call on this instance.
 };
 

@@ -57,7 +57,7 @@ Hypothesis on_moved_keys(std::string cause, const std::function<bool(Reading)>& 
   return {std::move(cause), [holds](const Reading& r) {
             if (r.seen.part != Part::stored_keys) return r.fits();
             const Index tokens = r.x.shape().tokens;
-            const Index kept = std::count(r.positions.begin(), r.positions.begin() + tokens, 0);
+            const Index kept = r.seen.unmoved;
             return r.tokens(index_range(0, kept)).fits() &&
                    holds(r.tokens(index_range(kept, tokens)));
           }};

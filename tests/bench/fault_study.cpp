@@ -67,7 +67,7 @@ void rate_findings(const std::string& fault, const Result& result, Counts& count
   }
 }
 
-void print_counts(const char* what, Counts& counts) {
+void print_counts(const std::string& what, Counts& counts) {
   fmt::print(stderr, "{}: {} right causes, {} wrong, {} without\n", what, counts[CauseIs::right],
              counts[CauseIs::wrong], counts[CauseIs::absent]);
 }
@@ -97,25 +97,30 @@ void print_matrix(const std::vector<std::string>& faults) {
   print_counts("all findings", counts);
 }
 
-/// One property's cases are the same with or without the others, so the likeliest goes first.
+/// The default level's cases include those of one property at `quick`, so that is tried first.
 bool catch_on_seeds(const std::vector<std::string>& faults, std::uint64_t first,
                     std::uint64_t last) {
   Counts counts;
   int missed = 0;
   for (const std::string& fault : faults) {
     Counts own;
+    const auto start = std::chrono::steady_clock::now();
     for (std::uint64_t seed = first; seed <= last; ++seed) {
-      GateOptions options{.seed = seed,
+      GateOptions options{.level = Level::quick,
+                          .seed = seed,
                           .conditions = {.timeout = kTimeout},
                           .only = {&find_property(builtin(fault).caught_by)}};
       Result result = gate(fault, options);
       options.only.clear();
+      options.level = Level::standard;
       if (result.verdict != Verdict::failed) result = gate(fault, options);
       if (result.verdict != Verdict::failed)
         fmt::print("{} is missed on seed {} ({} so far)\n", fault, seed, ++missed);
       rate_findings(fault, result, own);
     }
-    print_counts(fault.c_str(), own);
+    print_counts(fmt::format("{} in {:.0f} s", fault,
+                             Seconds(std::chrono::steady_clock::now() - start).count()),
+                 own);
     for (const auto& [rating, count] : own) counts[rating] += count;
   }
   print_counts("all findings", counts);
