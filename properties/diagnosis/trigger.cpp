@@ -33,18 +33,23 @@ class Rules {
   /// `change` gives the quantity a value, and says whether all else stayed as it was.
   void try_values(std::string_view quantity, Index own, std::vector<Index> values,
                   const std::function<bool(Case&, Index)>& change) {
-    for (Index small = 1; small <= 12; ++small) values.push_back(small);
-    values.insert(values.end(), {16, 24, 32, 64, own - 2, own - 1, 2 * own, 3 * own});
-    for (Index step = 1; step <= 64; step *= 2) values.push_back(own + step);
     failed_ = {{own, true}};
-    for (const Index value : values) {
-      // With no tokens, nothing is touched; that says nothing of another failure.
-      if (value < 1 || failed_.contains(value)) continue;
-      Case c = failing_;
-      if (change(c, value) && !malformation(c) && !objection(declaration_, c))
-        failed_[value] = fails_(c);
-    }
-    const std::string rule = rule_for(own);
+    const auto try_each = [&](const std::vector<Index>& some) {
+      for (const Index value : some) {
+        // With no tokens, nothing is touched; that says nothing of another failure.
+        if (value < 1 || failed_.contains(value)) continue;
+        Case c = failing_;
+        if (change(c, value) && !malformation(c) && !objection(declaration_, c)) failed_[value] = fails_(c);
+      }
+    };
+    // Every rule passes one of these, and a hang is slow to try.
+    try_each({1, 2, own - 2, own - 1, own + 2, 2 * own, 64});
+    if (failed_.size() > 1 && predicts([](Index) { return true; })) return;
+    for (Index small = 3; small <= 12; ++small) values.push_back(small);
+    values.insert(values.end(), {16, 24, 32, 3 * own});
+    for (Index step = 1; step <= 64; step *= 2) values.push_back(own + step);
+    try_each(values);
+const std::string rule = rule_for(own);
     if (!rule.empty())
       trigger.text += fmt::format("{}{} {}", trigger.text.empty() ? "" : " and ", quantity, rule);
   }
@@ -52,12 +57,12 @@ class Rules {
   Trigger trigger;
 
  private:
+  bool predicts(const std::function<bool(Index)>& rule) const {
+    return std::ranges::all_of(failed_, [&](const auto& entry) { return rule(entry.first) == entry.second; });
+  }
+
   std::string rule_for(Index own) {
-    const auto predicts = [&](auto rule) {
-      return std::ranges::all_of(
-          failed_, [&](const auto& entry) { return rule(entry.first) == entry.second; });
-    };
-    if (failed_.size() < kFewestSizes || predicts([](Index) { return true; })) return "";
+if (failed_.size() < kFewestSizes || predicts([](Index) { return true; })) return "";
     if (predicts([&](Index size) { return size == own; })) {
       trigger.is_narrow = true;
       return fmt::format("is {}", own);
