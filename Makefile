@@ -4,13 +4,15 @@ PEERS ?= .peers
 JOBS ?= $(shell nproc)
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 TOOLS = $(BUILD)/tools
+FUZZED = $(BUILD)/fuzzed
+READER_FLAGS = -seed=1 -runs=100000 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZED)/
 PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 
-.PHONY: all packages configure demo test-engine test test-install sanitize lint peers bench soak clean help
+.PHONY: all packages configure demo test-engine test test-install fuzz sanitize lint peers bench soak clean help
 
-all: configure ## Build build/ropecheck
-	cmake --build $(BUILD) --parallel $(JOBS) --target ropecheck
+all: configure ## Build build/ropecheck and, with Clang, its fuzzer
+	cmake --build $(BUILD) --parallel $(JOBS) --target commands
 
 packages:
 	@.ci/install-packages build
@@ -18,7 +20,8 @@ packages:
 configure: packages
 	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 
-demo: all ## Pass our kernel, then catch a planted fault
+demo: configure ## Pass our kernel, then catch a planted fault
+	cmake --build $(BUILD) --parallel $(JOBS) --target ropecheck
 	$(BUILD)/ropecheck check cpu --level quick
 	@echo; echo "Now a kernel that is wrong on purpose:"; echo
 	$(BUILD)/ropecheck check fault:row-zero-positions --level quick --only kv-cache-offset \
@@ -40,6 +43,13 @@ test: test-engine $(TOOLS)/installed ## Build everything and run the C++ and Pyt
 test-install: packages ## Build a wheel, install it and use it
 	@.ci/install-packages python
 	tests/install
+
+fuzz: all ## Fuzz our readers and our kernel, briefly and with a fixed seed
+	cmake --build $(BUILD) --parallel $(JOBS) --target fuzz-case-reader fuzz-config-reader
+	rm -rf $(FUZZED) && mkdir -p $(FUZZED)/case $(FUZZED)/config && cp -r corpus/fuzz $(FUZZED)/cpu
+	$(BUILD)/fuzz-case-reader $(READER_FLAGS) $(FUZZED)/case corpus/readers/case corpus/cases
+	$(BUILD)/fuzz-config-reader $(READER_FLAGS) $(FUZZED)/config corpus/readers/config corpus/presets
+	$(BUILD)/ropecheck fuzz cpu --seed 1 --cases 50000 --corpus $(FUZZED)/cpu --findings $(FUZZED)
 
 sanitize: ## The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(MAKE) test-engine BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DROPECHECK_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"

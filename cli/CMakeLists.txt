@@ -5,3 +5,9 @@ target_link_libraries(ropecheck PRIVATE
 target_compile_definitions(ropecheck PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")
 set_target_properties(ropecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 optimise_lightly(ropecheck)
+
+add_custom_target(commands)
+add_dependencies(commands ropecheck)
+if(TARGET ropecheck-fuzz)
+  add_dependencies(commands ropecheck-fuzz)
+endif()

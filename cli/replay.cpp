@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/targets.hpp"
 #include "properties/core/case_file.hpp"
+#include "properties/search/investigation.hpp"
 #include "report/text.hpp"
 
 namespace ropecheck {
@@ -17,12 +18,19 @@ int replay_command(const ReplayArguments& arguments) {
         parse_precision(*arguments.precision, target->declaration().precision);
   }
   Outcome outcome;
+  Diagnosis diagnosis;
   try {
     outcome = replay(*target, reproducer, Seconds(arguments.timeout));
+    if (outcome.failure)
+      diagnosis = find_cause(*target, target->declaration(),
+                             {.demands = reproducer.demands, .timeout = Seconds(arguments.timeout)},
+                             {reproducer, true});
   } catch (const CaseInFlight&) {
     return kExitFindings;  // The caller died of it, and the case is already a file.
   }
-  fmt::print("{}", text_replay(reproducer, outcome.failure.has_value(), outcome.tally));
+  fmt::print("{}",
+             text_replay(reproducer, outcome.failure ? std::optional(diagnosis) : std::nullopt,
+                         outcome.tally));
   return outcome.failure ? kExitFindings : kExitPassed;
 }
 

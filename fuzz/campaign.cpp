@@ -112,7 +112,8 @@ class Run {
         result_.fuzzing.emplace(Fuzzing{campaign_.has_coverage, options_.jobs, campaign_.corpus});
     for (const fs::path& file : files_in(campaign_.corpus)) {
       ++fuzzing.corpus_before;
-      if (fs::file_size(file) > kLongestInput || !scope_.read(read_file(file))) ++fuzzing.unusable;
+      if (fs::file_size(file) > kLongestInput || !scope_.read(read_file(file)))
+        fuzzing.unusable.push_back(file.filename());
     }
   }
 

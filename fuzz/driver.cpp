@@ -49,7 +49,8 @@ std::string Driver::mutated(std::string_view parent, std::uint64_t seed,
   return latest_.first;
 }
 
-void Driver::run(std::string_view text, std::span<std::uint8_t> counters) {
+void Driver::run(std::string_view text, std::span<std::uint8_t> counters,
+                 std::vector<Comparison> (*comparisons)()) {
   counters.front() = 1;  // libFuzzer gives up if its first input covers nothing.
   const Input* input = input_of(text);
   if (input == nullptr ||
@@ -67,7 +68,7 @@ void Driver::run(std::string_view text, std::span<std::uint8_t> counters) {
     report(std::nullopt, error.what());
   }
   tallies_[briefing_.scope.index_of(*input->property)] += outcome.tally;
-  mark_features(*input, outcome.tally, counters);
+  mark_features(*input, outcome.tally, comparisons(), counters);
   if (outcome.failure || cases_ == briefing_.cases ||
       std::chrono::steady_clock::now() - reported_ > kNoteInterval)
     report(outcome.failure);

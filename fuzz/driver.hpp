@@ -23,7 +23,8 @@ class Driver {
   std::uint64_t seed() const { return briefing_.seed; }
   std::string mutated(std::string_view parent, std::uint64_t seed,
                       std::span<const Comparison> comparisons);
-  void run(std::string_view text, std::span<std::uint8_t> counters);
+  void run(std::string_view text, std::span<std::uint8_t> counters,
+           std::vector<Comparison> (*comparisons)());
 
  private:
   /// Null unless the text is a case within the scope.

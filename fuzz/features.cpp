@@ -1,5 +1,6 @@
 #include "fuzz/features.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "properties/core/inputs.hpp"
@@ -12,7 +13,18 @@ constexpr double kErrorSteps = 64;
 /// A larger size counts by its number of bits.
 constexpr Index kLargestExactSize = 16;
 
-enum class Group { feature, schedule, pair, size, data, storage, calls, error, error_by_position };
+enum class Group {
+  feature,
+  schedule,
+  pair,
+  size,
+  data,
+  storage,
+  calls,
+  error,
+  error_by_position,
+  met
+};
 
 Index bits_of(Index value) {
   return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(value)));
@@ -20,7 +32,8 @@ Index bits_of(Index value) {
 
 }  // namespace
 
-void mark_features(const Input& input, const Tally& tally, std::span<std::uint8_t> counters) {
+void mark_features(const Input& input, const Tally& tally, std::span<const Comparison> comparisons,
+                   std::span<std::uint8_t> counters) {
   const auto mark = [&](Group group, auto... values) {
     auto key = static_cast<std::uint64_t>(group);
     ((key = mix(mix(key, 0), static_cast<std::uint64_t>(values))), ...);
@@ -37,10 +50,16 @@ void mark_features(const Input& input, const Tally& tally, std::span<std::uint8_
     }
   }
   mark(Group::schedule, property, c.spec.schedule.kind);
+  std::uint64_t met = 0;
   for (const Size size : all_values<Size>()) {
     const Index value = size_in(c, c.calls.size() - 1, size);
     mark(Group::size, size, value <= kLargestExactSize ? value : -bits_of(value));
+    const auto is_met = [&](Comparison compared) {
+      return compared.constant == value && compared.value == value;
+    };
+    met = mix(met, std::ranges::any_of(comparisons, is_met) ? value : 0);
   }
+  mark(Group::met, met);
   const DType output = call.conversion ? call.conversion->dtype : call.dtype;
   mark(Group::data, call.dtype, output, call.data.pattern);
   mark(Group::storage, call.storage.fused, call.storage.broadcast.size(), call.storage.guard,

@@ -22,6 +22,9 @@ namespace {
 /// Constants and values, by the constant. The kernel's threads write here too.
 std::array<std::array<std::atomic<std::uint32_t>, 2>, 1021> compared;
 
+/// Kernels compare with smaller constants all the time, and any mutation reaches those.
+constexpr std::uint32_t kLeastTelling = 5;
+
 std::optional<Driver> driver;
 
 const ropecheck_plugin* open_instrumented(const std::string& name) {
@@ -32,7 +35,7 @@ const ropecheck_plugin* open_instrumented(const std::string& name) {
 std::vector<Comparison> comparisons() {
   std::vector<Comparison> all;
   for (const auto& [constant, value] : compared) {
-    if (constant.load(std::memory_order_relaxed) != 0) all.push_back({constant, value});
+    if (constant.load(std::memory_order_relaxed) >= kLeastTelling) all.push_back({constant, value});
   }
   return all;
 }
@@ -114,7 +117,7 @@ std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t ro
 }
 
 int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  fuzz::driver->run({data, size}, fuzz::counters);
+  fuzz::driver->run({data, size}, fuzz::counters, fuzz::comparisons);
   return 0;
 }
 }

@@ -15,8 +15,7 @@ constexpr Index kLargestSize = 4096;
 constexpr Index kMostElements = Index{1} << 16;
 constexpr Index kMostGivenValues = 256;
 constexpr Index kMostCalls = 12;
-/// Kernels compare with smaller constants all the time, and any mutation reaches those.
-constexpr Index kLeastTelling = 5;
+
 /// Filling this many entries of a table takes about as long as judging one element.
 constexpr Index kTableEntriesPerElement = 64;
 
@@ -37,6 +36,7 @@ class Mutator {
       input_.c = generated(*declaration_);
     } else {
       input_ = *parent;
+      before_ = &parent->c;
       call_ = below(std::ssize(input_.c.calls));
       using M = Mutator;
       static constexpr std::array kMutations{
@@ -111,13 +111,20 @@ class Mutator {
       resize(input_.c, call_, size, value);
   }
 
-  /// Where the kernel compared one of the case's numbers with a constant, makes them equal.
+  /// A compiler may test several conditions without a branch, so that coverage shows no step
+  /// between.
   void meet_comparison() {
+    for (Index count = 1 + below(3); count > 0 && !malformation(input_.c); --count)
+      meet_one_comparison();
+  }
+
+  /// Where the kernel compared one of the case's numbers with a constant, makes them equal.
+  void meet_one_comparison() {
     std::vector<std::function<void()>> ways;
     for (const Comparison compared : comparisons_) {
-      if (compared.constant == compared.value || compared.constant < kLeastTelling) continue;
+      if (compared.constant == compared.value) continue;
       for (const Size size : all_values<Size>()) {
-        if (size_in(input_.c, call_, size) == compared.value)
+        if (size_in(*before_, std::min(call_, before_->calls.size() - 1), size) == compared.value)
           ways.emplace_back([=, this] { set_size(size, compared.constant); });
       }
       if (!call().positions.empty() && call().positions.back() == compared.value)
@@ -276,6 +283,11 @@ class Mutator {
       sizes.push_back(Size::head_dim);
     std::erase(sizes, kept_ == Size::k_heads ? Size::q_heads : kept_);
     const bool spares_two = kept_.has_value() && below(2) == 0;
+    if (spares_two)
+      std::erase_if(sizes, [&](Size size) {
+        return std::ranges::count(comparisons_, size_in(input_.c, call_, size),
+                                  &Comparison::constant) > 0;
+      });
     while (cost() > wanted && std::ssize(sizes) > (spares_two ? 1 : 0)) {
       const Size size = any_of(sizes);
       std::erase(sizes, size);
@@ -294,6 +306,7 @@ class Mutator {
   Index draws_ = 0;
   // This attempt's.
   const Declaration* declaration_ = nullptr;
+  const Case* before_ = nullptr;
   Input input_;
   std::size_t call_ = 0;
   std::optional<Size> kept_;

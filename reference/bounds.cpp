@@ -32,6 +32,11 @@ Rounding factor_error(const Precision& precision, DType data, Delivery delivery)
   return error;
 }
 
+/// As a conversion, but a subnormal may be flushed even if the type holds it.
+Rounding storage(DType from, DType to, bool flush) {
+  return holds(to, from) ? flushing(to, flush) : conversion(from, to, flush);
+}
+
 /// Our own rounding of a delivered cos and sin.
 Rounding delivery_error(Delivery delivery) {
   if (!delivers_cos_sin(delivery.form)) return {};
@@ -60,14 +65,12 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
   // A result may be rounded to the data's type on its way to a coarser one.
   const bool by_way_of_data = unit_roundoff(output_.dtype) >= unit_roundoff(data);
   const DType held = by_way_of_data ? data : arithmetic;
-  Rounding storing = conversion(arithmetic, held, flush).then(flushing(held, flush));
+  Rounding storing = storage(arithmetic, held, flush);
   if (converts()) {
     const DType last = output_.scale == 1 && by_way_of_data ? data : arithmetic;
-    Rounding narrowing =
-        conversion(last, output_.dtype, flush).then(flushing(output_.dtype, flush));
-    // Underflow terms are multiplied by the scale below, and this one comes after the scale.
-    narrowing.absolute /= std::max(output_.scale, 1.0);
-    storing = storing.then(narrowing);
+    const Rounding narrowing = storage(last, output_.dtype, flush);
+    storing = storing.then({narrowing.relative});
+    output_floor_ = narrowing.absolute;
   }
   // A sum that underflows is exact, unless it is flushed.
   result_ = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}.then(storing);
@@ -80,7 +83,7 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
     product_.absolute += step.absolute;
   }
   passing_ = input.then(scaling_).then(storing);
-  passing_.absolute *= std::max(output_.scale, 1.0);
+  passing_.absolute = passing_.absolute * std::max(output_.scale, 1.0) + output_floor_;
   if (oracle_.has_gain() && !delivers_cos_sin(delivery.form)) {
     // The product with the gain may underflow too, wherever it comes.
     factor_.absolute += operation_in(first, flush).absolute;
@@ -102,6 +105,11 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
       std::min({largest_finite(first), largest_finite(table), largest_finite(arithmetic)}) /
       largest_factor;
   result_limit_ = std::min(largest_finite(arithmetic), largest_finite(output_.dtype));
+  // A bound includes the last rounding, which cannot carry a value from within the range out of it.
+  const bool narrows = converts() && result_limit_ < largest_finite(arithmetic);
+  overflow_limit_ = narrows ? std::min(result_limit_ * (1 + unit_roundoff(output_.dtype)),
+                                       largest_finite(arithmetic))
+                            : result_limit_;
 }
 
 Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
@@ -125,7 +133,7 @@ Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
   const double largest_factor = magnified * (1 + relative) + absolute;
   return {gain, relative, absolute,
           2 * product_.absolute * largest_factor * (1 + result_.relative) +
-              result_.absolute * magnified};
+              result_.absolute * magnified + output_floor_};
 }
 
 Rounding Bounds::noise_for(const Terms& terms) const {
@@ -156,11 +164,11 @@ double Bounds::bias_limit(Index position) const {
 
 bool Bounds::can_overflow(long double magnitude, GainRange gains) const {
   if (!oracle_.has_gain() && !converts()) return magnitude >= product_limit_;
-  gains.most *= std::max(output_.scale, 1.0);
-  // If the gain comes last, the sum before it must fit too.
-  const double growth = converts() ? std::max(gains.most, 1.0) * std::numbers::sqrt2
+  // If the gain comes last, the sum before it must fit too, and so must x times the scale.
+  const double scale = std::max(output_.scale, 1.0);
+  const double growth = converts() ? std::max(gains.most, 1.0) * scale * std::numbers::sqrt2
                                    : std::max(gains.most, std::numbers::sqrt2);
-  return gains.most >= factor_limit_ || magnitude * growth >= product_limit_;
+  return gains.most * scale >= factor_limit_ || magnitude * growth >= product_limit_;
 }
 
 bool Bounds::resolves(Index position) const {

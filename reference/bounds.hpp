@@ -117,6 +117,8 @@ class Bounds {
   bool can_overflow(long double magnitude, GainRange gains) const;
   /// The largest result that the arithmetic and the output can both hold.
   double result_limit() const { return result_limit_; }
+  /// A result may overflow where its magnitude and its bound together pass this.
+  double overflow_limit() const { return overflow_limit_; }
 
   /// Whether the results allowed at this position and at its neighbour differ in some plane.
   bool resolves(Index position) const;
@@ -145,6 +147,7 @@ class Bounds {
   Rounding result_;
   Rounding scaling_;
   Rounding passing_;
+  long double output_floor_ = 0;  ///< Of a converted output, which no gain or scale follows.
   long double least_floor_;
   Terms terms_;  ///< At the center.
   Rounding plane_noise_;
@@ -152,6 +155,7 @@ class Bounds {
   double factor_limit_ = 0;
   double product_limit_;
   double result_limit_;
+  double overflow_limit_;
 };
 
 }  // namespace ropecheck

@@ -93,7 +93,9 @@ class Judge {
   void judge_element(Index vector, Index channel, Real exact, Real bound) {
     const double actual = y_.at(vector, channel);
     const double limit = bounds_.result_limit();
-    const bool can_overflow = std::fabs(exact) + bound > limit;
+    const bool can_overflow = std::fabs(exact) + bound > bounds_.overflow_limit();
+    const bool has_wrong_sign =
+        std::isinf(actual) && std::fabs(exact) > bound && (actual < 0) != (exact < 0);
     if (std::isfinite(actual)) {
       const Real error = std::fabs(actual - exact);
       if (error > bound && ((can_overflow && actual == std::copysign(limit, exact)) ||
@@ -103,7 +105,7 @@ class Judge {
         const Real ratio = std::min<Real>(error / bound, std::numeric_limits<double>::max());
         record(static_cast<double>(ratio), vector, channel, exact, bound);
       }
-    } else if (can_overflow || tainted(vector)) {
+    } else if ((can_overflow && !has_wrong_sign) || tainted(vector)) {
       ++result_.unverified;
     } else {
       record(kInfinity, vector, channel, exact, bound);

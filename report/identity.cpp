@@ -77,16 +77,48 @@ std::string c_set(const char* field, const std::vector<Enum>& values, const char
   return fmt::format(".{} = {}, ", field, fmt::join(constants, " | "));
 }
 
+std::string c_spec(const Spec& spec) {
+  std::string lists;
+  std::string text = fmt::format(".head_dim = {}, .rotary_dim = {}, .base = {}, ", spec.head_dim,
+                                 spec.rotary_dim, spec.base) +
+                     c_set("pairing", std::vector{spec.pairing}) +
+                     c_set("window", std::vector{spec.window}) +
+                     c_set("sign", std::vector{spec.sign});
+  if (spec.axes != Axes::single)
+    text += c_set("axes", std::vector{spec.axes}, "AXES_") +
+            fmt::format(".axis_count = {}, ", spec.axis_count());
+  if (!spec.sections.empty())
+    text += fmt::format(".sections = {{{}}}, ", fmt::join(spec.sections, ", "));
+  if (spec.max_position_embeddings != 0)
+    text += fmt::format(".max_position_embeddings = {}, ", spec.max_position_embeddings);
+  visit_given(spec.schedule, [&]<class T>(std::string_view key, const T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      text += fmt::format(".untruncated = {:d}, ", !value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      text += fmt::format(".{} = {}, ", key, value);
+    } else {
+      lists += fmt::format("static const double {}[] = {{{}}}; ", key, fmt::join(value, ", "));
+      text += fmt::format(".{0} = {0}, ", key);
+    }
+  });
+  const std::string_view kind = name(spec.schedule.kind);
+  const std::string_view family = name(spec.schedule.family());
+  return fmt::format(
+      R"({}static const ropecheck_spec kSpec = {{sizeof kSpec, {}.schedule = "{}", .variant = "{}"}};)",
+      lists, text, family, kind.substr(std::min(family.size() + 1, kind.size())));
+}
+
 std::string c_declaration(const Declaration& d) {
   const Declaration usual;
   std::string text = c_set("pairings", d.pairings) + c_set("dtypes", d.dtypes) +
                      fmt::format(".precision = \"{}\", ", to_string(d.precision));
-  if (d.spec) text += ".spec = &the_spec_above, ";
+  if (d.spec) text += ".spec = &kSpec, ";
   if (d.partial) text += ".partial = 1, ";
   if (d.windows != usual.windows) text += c_set("windows", d.windows);
   if (d.signs != usual.signs) text += c_set("signs", d.signs);
   if (d.axes != usual.axes) text += c_set("axes", d.axes, "AXES_");
-  return text.substr(0, text.size() - 1);
+  text.pop_back();
+  return d.spec ? text + "\n   with " + c_spec(*d.spec) : text;
 }
 
 Json suggestion_json(const Declaration& suggested) {
@@ -110,21 +142,25 @@ std::string identity_text(std::string_view target, const Identity& identity) {
     if (&probe != &main)
       text += fmt::format("asked for {}: {}\n", describe(probe.asked), answer_text(probe));
   }
-  text +=
-      fmt::format("\nPython: @ropecheck.target({})\nC: {}\n",
-                  keywords(suggestion_json(identity.suggested)), c_declaration(identity.suggested));
-  if (main.measurement->offset != 0)
-    text += "No declaration covers the offset: the adapter or the kernel must take it out.\n";
-  return text;
+  if (!identity.suggestion_holds) {
+    return text +
+           "\nNo declaration is true of it: asked for what it computes, it computes something "
+           "else, or adds an offset. Mend the adapter or the kernel.\n";
+  }
+  return text +
+         fmt::format("\nSet these in its declaration, and keep the rest.\nPython: {}\nC: {}\n",
+                     keywords(suggestion_json(identity.suggested)),
+                     c_declaration(identity.suggested));
 }
 
 std::string identity_report(std::string_view target, const Identity& identity) {
-  Json json{{"format", "ropecheck-identity"},
-            {"version", kIdentityVersion},
-            {"target", target},
-            {"precision", to_json_value(identity.precision)},
-            {"declaration", suggestion_json(identity.suggested)},
-            {"main", identity.main}};
+  Json json{
+      {"format", "ropecheck-identity"},
+      {"version", kIdentityVersion},
+      {"target", target},
+      {"precision", to_json_value(identity.precision)},
+      {"declaration", identity.suggestion_holds ? suggestion_json(identity.suggested) : Json()},
+      {"main", identity.main}};
   for (const Probe& probe : identity.probes) {
     Json entry{{"asked", to_json_value(probe.asked)}};
     if (const auto& m = probe.measurement) {

@@ -122,8 +122,10 @@ std::string fuzzing_text(const Result& result) {
                   counted(fuzzing.jobs, "job"));
   text += fmt::format("corpus: {}, from {} to {}", one_line(fuzzing.corpus), fuzzing.corpus_before,
                       counted(fuzzing.corpus_after, "file"));
-  if (fuzzing.unusable > 0)
-    text += fmt::format("; {} are no case for this run, and were left alone", fuzzing.unusable);
+  if (!fuzzing.unusable.empty())
+    text += fmt::format("; left alone as damaged or not for this run: {}, such as {}",
+                        counted(std::ssize(fuzzing.unusable), "file"),
+                        one_line(fuzzing.unusable.front()));
   return text + "\n";
 }
 
@@ -180,9 +182,11 @@ std::string text_lost(const Reproducer& reproducer, std::string_view file,
                      indented(describe(reproducer, file, target)));
 }
 
-std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally) {
-  if (failed)
-    return fmt::format("FAIL {}\n{}", reproducer.property, indented(describe(reproducer, "", "")));
+std::string text_replay(const Reproducer& reproducer, const std::optional<Diagnosis>& if_failed,
+                        const Tally& tally) {
+  if (if_failed)
+    return fmt::format("FAIL {}\n{}", reproducer.property,
+                       indented(describe(reproducer, "", "", *if_failed)));
   return fmt::format("ok {}, worst error/bound {:.2f}\n{}", reproducer.property, tally.worst_ratio,
                      indented(describe(reproducer.failing)));
 }

@@ -20,6 +20,7 @@ std::string text_found(const Finding& finding);
 /// For a case that killed the process which had called `ropecheck.check`.
 std::string text_lost(const Reproducer& reproducer, std::string_view file, std::string_view target);
 
-std::string text_replay(const Reproducer& reproducer, bool failed, const Tally& tally);
+std::string text_replay(const Reproducer& reproducer, const std::optional<Diagnosis>& if_failed,
+                        const Tally& tally);
 
 }  // namespace ropecheck

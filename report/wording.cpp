@@ -203,7 +203,7 @@ std::vector<std::string> describe(const Reproducer& reproducer, std::string_view
     lines.push_back(&line == &detail.front() ? line : "| " + line);
   if (!diagnosis.cause.empty()) lines.push_back("cause: " + one_line(diagnosis.cause));
   if (!diagnosis.measured.empty()) lines.push_back("measured: " + diagnosis.measured);
-  if (reproducer.failing.calls.back().storage.has_views()) {
+  if (diagnosis.needs_views) {
     lines.emplace_back(
         "note: these tensors are not dense; if the kernel needs them so, declare its strides");
   }

@@ -13,7 +13,7 @@ add_plugin(misbehaving_plugin plugins/misbehaving.c)
 add_plugin(no_entry_plugin plugins/no_entry.c)
 
 add_library(test_support STATIC support/causes.cpp support/command.cpp support/targets.cpp)
-target_link_libraries(test_support PUBLIC ropecheck_search ropecheck_report GTest::gmock_main)
+target_link_libraries(test_support PUBLIC ropecheck_fuzzing ropecheck_report GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   ROPECHECK_COMMAND="$<TARGET_FILE:ropecheck>"
@@ -27,6 +27,16 @@ if(TARGET ropecheck_ggml)
   set_source_files_properties(impl/tightness_test.cpp PROPERTIES COMPILE_DEFINITIONS GGML_PLUGIN)
 else()
   list(FILTER tests EXCLUDE REGEX ggml_test)
+endif()
+if(TARGET ropecheck-fuzz)
+  add_plugin(instrumented_plugin plugins/misbehaving.c)
+  target_compile_options(instrumented_plugin PRIVATE -xc -g -O1 -fsanitize=address,undefined,fuzzer-no-link)
+  set_target_properties(instrumented_plugin PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+    C_COMPILER_LAUNCHER "${PROJECT_SOURCE_DIR}/fuzz/with-clang;${ROPECHECK_CLANG}")
+  target_compile_definitions(test_support PUBLIC INSTRUMENTED_PLUGIN="$<TARGET_FILE:instrumented_plugin>")
+  add_dependencies(test_support instrumented_plugin ropecheck-fuzz)
+else()
+  list(FILTER tests EXCLUDE REGEX fuzzer_test)
 endif()
 add_executable(ropecheck_tests ${tests})
 # The files of one folder are compiled together.

@@ -78,8 +78,8 @@ struct CastsLast : FrameworkKernel {
   static void declare(ropecheck_plugin& plugin) {
     FrameworkKernel::declare(plugin);
     plugin.tensors = ROPECHECK_QK;
-    plugin.output_dtypes =
-        ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16 | ROPECHECK_E4M3 | ROPECHECK_E5M2;
+    plugin.output_dtypes = ROPECHECK_DATA | ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16 |
+                           ROPECHECK_E4M3 | ROPECHECK_E5M2;
   }
   double quantised(Type /*type*/, double value, int /*channel*/) override {
     return fl(fl(value) / fl(1 / call().output_scale));

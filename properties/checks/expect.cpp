@@ -49,7 +49,9 @@ void expect_within(Session& session, const Bounds& bounds, const Call& call, con
                    const Tensor& y, std::string_view claim) {
   const Judgement judgement = judge(bounds, x, y, asked_of(call));
   session.tally().compared +=
-      x.shape().vectors() * session.spec().rotary_dim - judgement.unverified;
+      x.shape().vectors() *
+          (bounds.converts() ? session.spec().head_dim : session.spec().rotary_dim) -
+      judgement.unverified;
   session.tally().unverified += judgement.unverified;
   const bool sized = std::isfinite(judgement.worst_ratio);
   if (sized) note_ratio(session, judgement.worst_ratio);
@@ -88,6 +90,8 @@ void expect_exact(Session& session, const Call& call, const Tensor& x, const Ten
 }
 
 void expect_converted(Session& session, const Call& call, const Tensor& x, const Output& output) {
+  expect_bits(session, output.v, session.values_for(call), {0, session.spec().head_dim}, "v",
+              "V keeps its bits");
   for (const Side side : {Side::query, Side::key}) {
     Call part = call;
     (side == Side::query ? part.k_heads : part.q_heads) = 0;

@@ -58,6 +58,7 @@ struct Diagnosis {
   std::string measured;
   /// The cause without what is particular to the case, so that findings can be matched by it.
   std::string key;
+  bool needs_views = false;  ///< It passes with dense tensors.
 
   bool operator==(const Diagnosis&) const = default;
 };

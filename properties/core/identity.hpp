@@ -35,6 +35,8 @@ struct Identity {
   std::optional<Precision> precision;  ///< The tightest named one that it meets.
   /// What to declare; of it, only the dtypes, precision and conventions are set.
   Declaration suggested;
+  /// False if no declaration can be true, as for a kernel that exchanges the two pairings.
+  bool suggestion_holds = false;
 };
 
 }  // namespace ropecheck

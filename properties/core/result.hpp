@@ -44,7 +44,7 @@ struct Fuzzing {
   int jobs = 1;
   std::string corpus;
   /// Files in the corpus at the start that are no case for this target.
-  Index unusable = 0;
+  std::vector<std::string> unusable;
   Index corpus_before = 0;
   Index corpus_after = 0;
   bool interrupted = false;

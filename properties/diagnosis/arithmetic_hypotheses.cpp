@@ -8,6 +8,8 @@ namespace {
 
 /// So many elements must each have had an even chance to disagree with truncation.
 constexpr Index kFewestTruncated = 16;
+/// A largest result below this is ordinary data, and no limit.
+constexpr double kLeastSaturation = 64;
 
 Hypothesis by_plane(std::string cause, bool (*holds)(const PlaneSample&)) {
   return {std::move(cause), [holds](const Reading& r) {
@@ -32,21 +34,24 @@ bool has_the_other_table(const Reading& r) {
   });
 }
 
-bool is_truncated(Reading r) {
+Tensor converted(const Tensor& tensor, DType dtype) {
+  Tensor result(dtype, tensor.shape());
+  for (Index i = 0; i < result.shape().elements(); ++i) result.set(0, i, tensor.at(0, i));
+  return result;
+}
+
+bool is_truncated(Reading r, int bytes) {
   const DType narrow = r.y.dtype();
   const bool seems_right = r.fits();
-  if (size_of(narrow) > 2) return seems_right;
+  if (size_of(narrow) != bytes) return seems_right;
   if (!r.conversion && !r.unrotated_channels_fit()) return false;
-  // The bound is then that of the f32 result, before it was cut.
-  for (Tensor* tensor : {&r.x, &r.y}) {
-    Tensor wide(DType::f32, tensor->shape());
-    for (Index i = 0; i < wide.shape().elements(); ++i) wide.set(0, i, tensor->at(0, i));
-    *tensor = wide;
-  }
-  r.reshape = [scale = r.conversion ? r.conversion->scale : 1](NormalForm& form) {
-    form.gain *= scale;
-  };
+  const auto gain = r.conversion ? r.conversion->scale : 1;
+  r.reshape = [gain](NormalForm& form) { form.gain *= gain; };
   r.conversion.reset();
+  // The bound is then that of the result before it was cut.
+  const DType wide = r.x.dtype() == DType::f64 ? DType::f64 : DType::f32;
+  r.x = converted(r.x, wide);
+  r.y = converted(r.y, wide);
   Index sharp = 0;
   const auto cut = [&](long double actual, long double exact, long double bound) {
     const long double size = std::max<long double>(std::fabs(actual), smallest_normal(narrow));
@@ -82,6 +87,26 @@ void add_scale_hypotheses(Hypotheses& all) {
        }});
 }
 
+void add_saturation_hypothesis(const Reading& subject, Hypotheses& all) {
+  double limit = 0;
+  for (Index i = 0; i < subject.y.shape().elements(); ++i)
+    limit = std::fmax(limit, std::fabs(subject.y.at(0, i)));
+  if (limit < kLeastSaturation) return;
+  all.push_back({fmt::format("{} results saturate at {}", name(subject.y.dtype()), limit),
+                 [limit, dtype = subject.y.dtype()](const Reading& r) {
+                   if (r.y.dtype() != dtype) return r.fits();
+                   return r.every_plane([&](const PlaneSample& p) {
+                     const auto [exact, bound] = enclose(p.rotors[p.plane], p.x);
+                     const auto near = [&](long double y, long double value, long double radius) {
+                       return std::fabs(value) - radius > limit ? y == std::copysign(limit, value)
+                                                                : std::fabs(y - value) <= radius;
+                     };
+                     return near(p.y.first, exact.first, bound.first) &&
+                            near(p.y.second, exact.second, bound.second);
+                   });
+                 }});
+}
+
 void round_frequencies(Reading& r, DType type) {
   r.reshape = [type](NormalForm& form) {
     for (Plane& plane : form.planes) set_frequency(plane, round_to(type, plane.frequency));
@@ -115,7 +140,24 @@ void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all) {
     rotor.own += rotor.swing;
     return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
   }));
-  all.push_back({"results are truncated, not rounded", is_truncated, true});
+  for (const int bytes : {2, 1}) {
+    all.push_back({fmt::format("{}-bit results are truncated, not rounded", 8 * bytes),
+                   [=](const Reading& r) { return is_truncated(r, bytes); }, true});
+  }
+  all.push_back(by_plane("y0 and y1 are exchanged", [](const PlaneSample& p) {
+    PlaneSample exchanged = p;
+    std::swap(exchanged.y.first, exchanged.y.second);
+    return exchanged.is_right();
+  }));
+  all.push_back(by_plane("sin loses its sign", [](const PlaneSample& p) {
+    Rotor<long double> rotor = p.rotors[p.plane];
+    rotor.turn.sin = std::fabs(rotor.turn.sin);
+    // As a square root of 1 - cos^2, it would also lose half of its digits.
+    rotor.cross += rotor.swing + std::sqrt(rotor.own + rotor.sag);
+    rotor.own += rotor.swing;
+    return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
+  }));
+  add_saturation_hypothesis(subject, all);
   if (subject.conversion) add_scale_hypotheses(all);
   if (delivers_cos_sin(subject.delivery.form)) return;
   for (const DType type : {DType::bf16, DType::f16}) {
@@ -144,7 +186,7 @@ void add_precision_hypotheses(const Reading& subject, Hypotheses& all) {
     while (first->previous != nullptr) first = first->previous;
     r.precision.table = parse_name<WorkType>(name(first->x.dtype()), "type");
   }));
-  all.push_back(as_if("subnormals are flushed to zero; declare flush=true",
+  all.push_back(as_if("subnormals are flushed to zero, which its precision does not allow",
                       [](Reading& r) { r.precision.flush = true; }));
   for (const char* fields :
        {"recipe=any", "angles=f32", "angles=f32,recipe=any", "table=data",

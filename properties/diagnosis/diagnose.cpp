@@ -48,6 +48,7 @@ Hypotheses hypotheses_for(Target& target, const Conditions& conditions, const Ev
                             measure(target, conditions, widest->seen.spec, widest->x.dtype()), all);
   } catch (const Unmeasurable&) {  // The others may still fit.
   }
+  add_spectrum_hypotheses(target, conditions, *widest, all);
   add_precision_hypotheses(subject, all);
   return all;
 }
@@ -113,6 +114,12 @@ std::string condition_of(const Explanation& explanation) {
 Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence, bool is_narrow) {
   const bool subtle = evidence.wrong.empty();
   const std::vector<Reading>& suspects = subtle ? evidence.own : evidence.wrong;
+  // What is wrong only where planes are passed over would fit any hypothesis about planes.
+  const auto shows_nothing = [](const Reading& r) {
+    return r.seen.part != Part::v && r.unrotated_channels_fit() &&
+           r.every_plane(&PlaneSample::is_right);
+  };
+  if (!subtle && std::ranges::all_of(suspects, shows_nothing)) return {};
   Explanation best;
   // Explaining other failures counts first, and then not predicting failures where there are none.
   const auto merit = [](const Explanation& e) {
@@ -246,12 +253,13 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
   if (const auto found = diagnose_strides(target, declaration, hurried, property, reproducer))
     return *found;
 
-  const Trigger trigger = find_trigger(declaration, reproducer.failing, [&](const Case& c) {
-    return (reproducer.earlier.empty()
-                ? run_case(target, hurried, property, c)
-                : run_afresh(target, hurried, property, reproducer.earlier, c))
-        .failure.has_value();
-  });
+  // After earlier cases, a size may matter only by being the same as theirs.
+  const Trigger trigger =
+      !reproducer.earlier.empty()
+          ? Trigger{}
+          : find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
+              return run_case(target, hurried, property, c).failure.has_value();
+            });
   std::string measured;
   if (failure.kind <= FailureKind::memory) {
     const Evidence evidence(target, declaration, hurried, property, symptoms);
@@ -272,8 +280,8 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
                             : measured};
   if (failure.kind >= FailureKind::memory)
     return caused_by(fmt::format("{} when {}", symptom_of(failure), rule));
-  return {.measured =
-              fmt::format("{}{}it fails when {}", measured, measured.empty() ? "" : "; ", rule)};
+  return {.measured = fmt::format("{}{}cases like this one fail when {}", measured,
+                                  measured.empty() ? "" : "; ", rule)};
 }
 
 }  // namespace ropecheck

@@ -40,6 +40,9 @@ void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all);
 void add_measured_hypotheses(const Reading& subject, const Measurement& measurement,
                              Hypotheses& all);
 
+/// These measure the target on each spec that they are tried on.
+void add_spectrum_hypotheses(Target& target, const Conditions& conditions, const Reading& subject,
+                             Hypotheses& all);
 void add_precision_hypotheses(const Reading& subject, Hypotheses& all);
 
 }  // namespace ropecheck

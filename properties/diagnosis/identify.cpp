@@ -18,9 +18,9 @@ std::vector<Spec> questions_for(const Declaration& declaration) {
   std::vector<Spec> questions;
   for (const int rotary_dim : {head_dim / 2 * 2, std::max(head_dim / 8 * 4, 2)}) {
     for (const Pairing pairing : {Pairing::half, Pairing::interleaved}) {
-      // Two bases, so that one which is built in shows whatever it is.
+      // Bases that no model has, so that one which is built in shows.
       Spec& spec = questions.emplace_back(
-          Spec{head_dim, rotary_dim, rotary_dim + 1 >= head_dim ? 5e5 : 1e4, pairing});
+          Spec{head_dim, rotary_dim, rotary_dim + 1 >= head_dim ? 3e5 : 2e4, pairing});
       // The shape of its positions is part of how it is called.
       spec.axes = declaration.axes.front();
       if (spec.axes != Axes::single && !spec.is_axial())
@@ -111,6 +111,20 @@ Declaration suggestion_from(const Identity& identity, const Declaration& interfa
   return d;
 }
 
+/// Whether the kernel computes what it is asked, when it is asked as the suggestion would have it.
+bool holds(const Identity& identity, const std::function<Measurement(const Spec&)>& ask) {
+  const Declaration& suggested = identity.suggested;
+  Spec spec = suggested.spec.value_or(identity.probes[identity.main].measurement.value().spec);
+  try {
+    return std::ranges::all_of(suggested.pairings, [&](Pairing pairing) {
+      spec.pairing = pairing;
+      return ask(spec).is_as_asked();
+    });
+  } catch (const Unmeasurable&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec) {
@@ -140,6 +154,8 @@ Identity identify(Target& target, const Conditions& conditions, const std::optio
   identity.precision =
       tightest_precision(declaration, sample(target, conditions, main->asked), *main->measurement);
   identity.suggested = suggestion_from(identity, declaration);
+  identity.suggestion_holds = holds(
+      identity, [&](const Spec& asked) { return measure(target, conditions, asked, finest); });
   return identity;
 }
 

@@ -52,6 +52,38 @@ bool spreads_nonfinite(const Reading& r) {
   });
 }
 
+/// Whether the planes after the last whole vector of `width` are left as they came.
+bool skips_last_planes(const Reading& r, int width) {
+  return r.unrotated_channels_fit() && r.every_plane([&](const PlaneSample& p) {
+    if (p.plane < r.spec.planes() / width * width) return p.is_right();
+    return (p.y.first == p.x.first && p.y.second == p.x.second) ||
+           (std::isnan(p.y.first) && std::isnan(p.y.second));
+  });
+}
+
+/// Whether each head of the output is the right result for some head of its token.
+bool mixes_up_heads(const Reading& r) {
+  const Index heads = r.x.shape().heads;
+  for (Index head = 0; head < heads; ++head) {
+    Reading one = r;
+    one.y = take(r.y, Axis::heads, std::array{head});
+    const auto is_source = [&](Index step) {
+      one.x = take(r.x, Axis::heads, std::array{(head + heads - step) % heads});
+      return one.fits();
+    };
+    if (std::ranges::none_of(index_range(0, heads), is_source)) return false;
+  }
+  return true;
+}
+
+bool scales_unrotated(Reading r) {
+  const auto gain = static_cast<double>(lower(r.spec, r.length)->gain);
+  if (gain == 1) return r.fits();
+  if (!r.rotated_channels_fit()) return false;
+  r.conversion = {r.y.dtype(), gain * (r.conversion ? r.conversion->scale : 1)};
+  return r.unrotated_channels_fit();
+}
+
 /// The keys that a shift has moved are as `holds` says, and all else is right.
 Hypothesis on_moved_keys(std::string cause, const std::function<bool(Reading)>& holds) {
   return {std::move(cause), [holds](const Reading& r) {
@@ -66,7 +98,16 @@ Hypothesis on_moved_keys(std::string cause, const std::function<bool(Reading)>& 
 }  // namespace
 
 void add_output_hypotheses(const Reading& subject, Hypotheses& all) {
-  if (subject.seen.part == Part::v) all.push_back(as_if("V is rotated as k is", [](Reading&) {}));
+  if (subject.seen.part == Part::v) {
+    all.push_back(as_if("V is rotated as k is", [](Reading&) {}));
+    all.push_back({"V is multiplied by the output scale", [](const Reading& r) {
+                     const double scale =
+                         r.seen.call.conversion ? r.seen.call.conversion->scale : 1;
+                     return r.channels_are(r.all_channels(), [&](double value) {
+                       return round_to(r.x.dtype(), value * scale);
+                     });
+                   }});
+  }
   for (const auto& [cause, expected] : {std::pair{"the output is never written", &unwritten},
                                         std::pair{"the output is all zeros", &zero}}) {
     all.push_back({cause, [expected = expected](const Reading& r) {
@@ -87,6 +128,12 @@ void add_output_hypotheses(const Reading& subject, Hypotheses& all) {
                             r.rotated_channels_fit();
                    }});
   }
+  all.push_back({"the gain is applied to the unrotated channels too", scales_unrotated});
+  for (int width = 2; width <= 32; width *= 2) {
+    all.push_back({fmt::format("the planes after the last whole {} are not rotated", width),
+                   [width](const Reading& r) { return skips_last_planes(r, width); }});
+  }
+  all.push_back({"some heads get the result of another head", mixes_up_heads});
   all.push_back({"a NaN or Inf spreads to other heads of its token", spreads_nonfinite});
   for (const Axis axis : {Axis::heads, Axis::tokens}) {
     all.push_back(

@@ -112,11 +112,19 @@ bool Reading::every_plane(const std::function<bool(const PlaneSample&)>& holds) 
         return Pair<long double>{t.at(vector, planes[i].first), t.at(vector, planes[i].second)};
       };
       const PlaneSample sample{rotors, vector, i, pair(all.x), pair(all.y)};
-      const long double largest = (std::fabs(sample.x.first) + std::fabs(sample.x.second)) *
-                                  std::max(conversion ? conversion->scale : 1, 1.0);
-      const bool comparable = std::isfinite(largest) &&
-                              !all.bounds.can_overflow(2 * largest, all.bounds.gains(0, side)) &&
-                              2 * largest < all.bounds.result_limit();
+      // As in the judge, a result that may have overflowed says nothing.
+      const long double largest = std::fabs(sample.x.first) + std::fabs(sample.x.second);
+      const auto [exact, bound] = enclose(rotors[i], sample.x);
+      const long double reach =
+          std::max(std::fabs(exact.first) + bound.first, std::fabs(exact.second) + bound.second);
+      const bool may_overflow = reach > all.bounds.result_limit() ||
+                                all.bounds.can_overflow(largest, all.bounds.gains(0, side));
+      const auto is_ordinary = [&](long double value) {
+        return std::fabs(value) < all.bounds.result_limit();
+      };
+      const bool comparable =
+          std::isfinite(largest) &&
+          (!may_overflow || (is_ordinary(sample.y.first) && is_ordinary(sample.y.second)));
       if (comparable && !holds(sample)) return false;
     }
   }

@@ -29,7 +29,7 @@ struct Reading {
   bool fits() const;
   bool rotated_channels_fit() const;
   bool unrotated_channels_fit() const;
-  /// Planes with a NaN or Inf among their inputs are passed over.
+  /// Planes that met a NaN or Inf, or overflowed, are passed over.
   bool every_plane(const std::function<bool(const PlaneSample&)>& holds) const;
   /// Whether y is `expected` of x in these channels.
   bool channels_are(Channels channels, const std::function<double(double)>& expected) const;

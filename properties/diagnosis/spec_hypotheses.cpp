@@ -43,6 +43,18 @@ void add_arrangements(const Spec& asked, Hypotheses& all) {
                       [](Reading& r) { r.spec.window = Window::tail; }));
   all.push_back(as_if("the whole head is rotated, whatever rotary_dim is",
                       [](Reading& r) { r.spec.rotary_dim = r.spec.head_dim; }));
+  all.push_back({"partners are head_dim / 2 apart, not rotary_dim / 2", [](Reading r) {
+                   r.reshape = [](NormalForm& form) {
+                     if (form.spec.pairing != Pairing::half || form.spec.window != Window::front)
+                       return;
+                     for (Plane& plane : form.planes)
+                       plane.second = plane.output.second = plane.first + form.spec.head_dim / 2;
+                   };
+                   // What becomes of the channels between depends on the kernel.
+                   return r.every_plane([](const PlaneSample& p) {
+                     return p.first_is(p.rotors[p.plane], p.x);
+                   }) && (r.spec.rotary_dim < r.spec.head_dim || r.fits());
+                 }});
   for (const Axes axes : all_values<Axes>()) {
     all.push_back(as_if(
         fmt::format("the axes are {}, declared {}", name(axes), name(asked.axes)), [=](Reading& r) {
@@ -104,6 +116,16 @@ void add_gains(Hypotheses& all) {
       with_form("it divides by the gain", [](NormalForm& form) { form.gain = 1 / form.gain; }));
   all.push_back(
       as_if("keys get xPos's gain for queries", [](Reading& r) { r.side = Side::query; }));
+  all.push_back({"the gain is applied to cos, and not to sin", [](const Reading& r) {
+                   const long double gain = lower(r.spec, r.length)->gain;
+                   return r.unrotated_channels_fit() && r.every_plane([&](const PlaneSample& p) {
+                     Rotor<long double> rotor = p.rotors[p.plane];
+                     rotor.turn.sin /= gain;
+                     rotor.own += rotor.swing * gain;
+                     rotor.cross = (rotor.cross + rotor.swing * gain) * std::max(1 / gain, 1.0L);
+                     return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
+                   });
+                 }});
   all.push_back(as_if("the rotation is applied twice", [](Reading& r) {
     for (Index& position : r.positions) position *= 2;
     // Each pass rounds to the data's type.

@@ -72,11 +72,13 @@ bool copies_dense_tail(Reading r, const Declaration& declaration, Axis axis) {
   return r.unrotated_channels_fit();
 }
 
-/// Positions that were stored tokens first are read rows first.
-bool transposes_positions(Reading r) {
+/// Positions that were stored tokens first are read as adjacent, with rows `row_stride` apart.
+bool misreads_positions(Reading r, Index row_stride) {
   const Call& call = r.seen.call;
-  for (Index i = 0; i < std::ssize(r.positions); ++i)
-    r.positions[i] = r.seen.positions[i % call.batch * call.tokens + i / call.batch];
+  for (Index i = 0; i < std::ssize(r.positions); ++i) {
+    const Index place = i / call.tokens * row_stride + i % call.tokens;
+    r.positions[i] = r.seen.positions[place % call.batch * call.tokens + place / call.batch];
+  }
   return r.fits();
 }
 
@@ -146,6 +148,8 @@ class Experiments {
       return fmt::format("the {} stride of the {} is ignored", noun, of_input ? "input" : "output");
     if (in_place && shows({.inputs = views, .in_place = true}, ignored))
       return fmt::format("in in-place calls, the {} stride is ignored", noun);
+    if (declaration_.takes_k() && shows({.inputs = {View{}, padded}}, ignored))
+      return fmt::format("the {} stride of k is ignored, or taken from q", noun);
     const auto dense_tail = [&](const Reading& r) {
       return copies_dense_tail(r, declaration_, axis);
     };
@@ -180,13 +184,17 @@ std::optional<Diagnosis> diagnose_strides(Target& target, const Declaration& dec
   std::string cause;
   if (viewed->storage.positions != View{} && failing.spec.axis_count() == 1 &&
       experiments.shows({.positions = {{Axis::tokens, Axis::batch, Axis::heads, Axis::channels}}},
-                        transposes_positions))
+                        [](const Reading& r) {
+                          return misreads_positions(r, r.seen.call.tokens) ||
+                                 misreads_positions(r, 1);
+                        }))
     cause = "the strides of the positions are ignored";
   for (const Axis axis : axes_of(declaration.layout)) {
     if (cause.empty() && has_own_stride(declaration, failing.spec, *viewed, axis))
       cause = experiments.cause_on(axis, viewed->storage.in_place);
   }
-  return Diagnosis{cause, cause.empty() ? "the same case passes with dense tensors" : "", cause};
+  return Diagnosis{cause, cause.empty() ? "the same case passes with dense tensors" : "", cause,
+                   true};
 }
 
 }  // namespace ropecheck

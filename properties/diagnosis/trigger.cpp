@@ -13,15 +13,42 @@ namespace {
 
 /// A rule must have been tried on this many sizes.
 constexpr std::size_t kFewestSizes = 8;
+constexpr std::uint64_t kSeedsThatMustFail = 3;
 constexpr Index kMostElementsVaried = Index{1} << 16;
+
+bool is_whole(const Case& c) { return c.spec.rotary_dim == c.spec.head_dim; }
 
 /// Another size that had to follow would confuse a rule.
 bool differs_only_in(Size size, const Case& c, const Case& failing) {
-  const bool whole = failing.spec.rotary_dim == failing.spec.head_dim;
+  const bool whole = is_whole(failing);
+  if (is_whole(c) != whole) return false;
   return std::ranges::all_of(all_values<Size>(), [&](Size other) {
     return other == size || (other == Size::rotary_dim && whole) ||
            size_in(c, 0, other) == size_in(failing, 0, other);
   });
+}
+
+struct Rule {
+  std::string text;
+  std::function<bool(Index)> holds;
+};
+
+/// The narrowest first.
+std::vector<Rule> rules_around(Index own) {
+  std::vector<Rule> rules{{fmt::format("is {}", own), [=](Index size) { return size == own; }}};
+  if (own > 1)
+    rules.push_back({fmt::format("is {} or more", own), [=](Index size) { return size >= own; }});
+  for (Index width = 2; width <= 64 && own > 0; width *= 2) {
+    rules.push_back({fmt::format("is not a multiple of {}", width),
+                     [=](Index size) { return size % width != 0; }});
+    rules.push_back({fmt::format("is above {0} and not a multiple of {0}", width),
+                     [=](Index size) { return size > width && size % width != 0; }});
+    if (own % width != 0)
+      rules.push_back({fmt::format("is {} more than a multiple of {}", own % width, width),
+                       [=](Index size) { return size % width == own % width; }});
+  }
+  rules.push_back({"is not a power of two", [](Index size) { return (size & (size - 1)) != 0; }});
+  return rules;
 }
 
 class Rules {
@@ -30,16 +57,18 @@ class Rules {
         const std::function<bool(const Case&)>& fails)
       : declaration_(declaration), failing_(failing), fails_(fails) {}
 
-  /// `change` gives the quantity a value, and says whether all else stayed as it was.
-  void try_values(std::string_view quantity, Index own, std::vector<Index> values,
-                  const std::function<bool(Case&, Index)>& change) {
+  /// `change` gives the quantity a value, and says whether all else stayed as it was. A rule must
+  /// hold of one of the values that were `seen` before shrinking.
+  void try_values(std::string_view quantity, Index own, const std::vector<Index>& seen,
+                  std::vector<Index> values, const std::function<bool(Case&, Index)>& change) {
     failed_ = {{own, true}};
     const auto try_each = [&](const std::vector<Index>& some) {
       for (const Index value : some) {
         // With no tokens, nothing is touched; that says nothing of another failure.
         if (value < 1 || failed_.contains(value)) continue;
         Case c = failing_;
-        if (change(c, value) && !malformation(c) && !objection(declaration_, c)) failed_[value] = fails_(c);
+        if (change(c, value) && !malformation(c) && !objection(declaration_, c))
+          failed_[value] = fails_(c);
       }
     };
     // Every rule passes one of these, and a hang is slow to try.
@@ -49,35 +78,25 @@ class Rules {
     values.insert(values.end(), {16, 24, 32, 3 * own});
     for (Index step = 1; step <= 64; step *= 2) values.push_back(own + step);
     try_each(values);
-const std::string rule = rule_for(own);
-    if (!rule.empty())
-      trigger.text += fmt::format("{}{} {}", trigger.text.empty() ? "" : " and ", quantity, rule);
+    if (failed_.size() < kFewestSizes || predicts([](Index) { return true; })) return;
+    const std::vector<Rule> rules = rules_around(own);
+    const auto rule =
+        std::ranges::find_if(rules, [&](const Rule& each) { return predicts(each.holds); });
+    if (rule == rules.end() || std::ranges::none_of(seen, rule->holds)) return;
+    trigger.is_narrow |= rule == rules.begin();
+    add(fmt::format("{} {}", quantity, rule->text));
+  }
+
+  void add(const std::string& condition) {
+    trigger.text += (trigger.text.empty() ? "" : " and ") + condition;
   }
 
   Trigger trigger;
 
  private:
   bool predicts(const std::function<bool(Index)>& rule) const {
-    return std::ranges::all_of(failed_, [&](const auto& entry) { return rule(entry.first) == entry.second; });
-  }
-
-  std::string rule_for(Index own) {
-if (failed_.size() < kFewestSizes || predicts([](Index) { return true; })) return "";
-    if (predicts([&](Index size) { return size == own; })) {
-      trigger.is_narrow = true;
-      return fmt::format("is {}", own);
-    }
-    if (predicts([&](Index size) { return size >= own; })) return fmt::format("is {} or more", own);
-    for (Index width = 2; width <= 64; width *= 2) {
-      if (predicts([&](Index size) { return size % width != 0; }))
-        return fmt::format("is not a multiple of {}", width);
-      if (own % width != 0 && predicts([&](Index size) { return size % width == own % width; }))
-        return fmt::format("is {} more than a multiple of {}", own % width, width);
-      if (predicts([&](Index size) { return size > width && size % width != 0; }))
-        return fmt::format("is above {0} and not a multiple of {0}", width);
-    }
-    return predicts([](Index size) { return (size & (size - 1)) != 0; }) ? "is not a power of two"
-                                                                         : "";
+    return std::ranges::all_of(
+        failed_, [&](const auto& entry) { return rule(entry.first) == entry.second; });
   }
 
   const Declaration& declaration_;
@@ -88,32 +107,48 @@ if (failed_.size() < kFewestSizes || predicts([](Index) { return true; })) retur
 
 }  // namespace
 
-Trigger find_trigger(const Declaration& declaration, const Case& failing,
+Trigger find_trigger(const Declaration& declaration, Case failing,
+                     const std::optional<Case>& original,
                      const std::function<bool(const Case&)>& fails) {
-  const Call& call = failing.calls.front();
+  Call& call = failing.calls.front();
   if (failing.calls.size() > 1 || call.token_step > 1 ||
       call.shape(failing.spec).elements() > kMostElementsVaried)
     return {};
+  // If the failure needs its values, or luck, then every other size would seem to cure it.
+  for (std::uint64_t seed = 0; seed < kSeedsThatMustFail; ++seed) {
+    call.data = {Pattern::gaussian, seed};
+    if (!fails(failing)) return {};
+  }
+  const Case& before = original && original->calls.size() == 1 ? *original : failing;
   Rules rules(declaration, failing, fails);
+  const bool whole = is_whole(failing);
   for (const Size size : all_values<Size>()) {
     // Where the whole head is rotated, the two sizes are one.
-    if (size == Size::rotary_dim && failing.spec.rotary_dim == failing.spec.head_dim) continue;
+    if (size == Size::rotary_dim && whole) continue;
     std::vector<Index> multiples;
     for (Index factor = 1; factor <= 8 && size == Size::q_heads; ++factor)
       multiples.push_back(factor * call.k_heads);
-    rules.try_values(name(size), size_in(failing, 0, size), multiples, [&](Case& c, Index value) {
-      resize(c, 0, size, value);
-      c.calls.front().data = {Pattern::gaussian};
-      return differs_only_in(size, c, failing);
-    });
+    const Index earlier = size_in(before, 0, size);
+    const Index or_else = size == Size::head_dim && whole ? before.spec.rotary_dim : earlier;
+    rules.try_values(name(size), size_in(failing, 0, size), {earlier, or_else}, multiples,
+                     [&](Case& c, Index value) {
+                       resize(c, 0, size, value);
+                       return differs_only_in(size, c, failing);
+                     });
   }
   // Position 0 turns nothing, and so hides most mistakes.
+  const std::vector<Index>& sent = before.calls.front().positions;
   if (call.positions.size() == 1 && call.positions.front() > 1) {
-    rules.try_values("the position", call.positions.front(), {}, [](Case& c, Index value) {
+    rules.try_values("the position", call.positions.front(), sent, {}, [](Case& c, Index value) {
       c.calls.front().positions = {value};
       return true;
     });
   }
+  Case filled = failing;
+  resize(filled, 0, Size::rotary_dim, failing.spec.head_dim);
+  if (!whole && !rules.trigger.is_narrow && !is_whole(before) && !malformation(filled) &&
+      !objection(declaration, filled) && !fails(filled))
+    rules.add("only a part of the head is rotated");
   return rules.trigger;
 }
 

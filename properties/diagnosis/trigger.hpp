@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "properties/core/case.hpp"
@@ -13,8 +14,10 @@ struct Trigger {
   bool is_narrow = false;  ///< Some size must have one value.
 };
 
-/// Varies each size alone, and keeps the rules that predict which of those cases fail.
-Trigger find_trigger(const Declaration& declaration, const Case& failing,
+/// Varies each size alone, and keeps the rules that predict which of those cases fail. They must
+/// hold of `original`, the case before it was shrunk, too.
+Trigger find_trigger(const Declaration& declaration, Case failing,
+                     const std::optional<Case>& original,
                      const std::function<bool(const Case&)>& fails);
 
 }  // namespace ropecheck

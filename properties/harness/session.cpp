@@ -55,7 +55,7 @@ Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds ti
   } else if (const std::string summary = sanitizer_summary(reply.output); !summary.empty()) {
     // Its first two words: the sanitizer, and the kind of error.
     const std::string kind = summary.substr(0, summary.find(' ', summary.find(' ') + 1));
-    failure = {FailureKind::memory, fmt::format("no sanitizer objects ({})", kind),
+    failure = {FailureKind::memory, fmt::format("the sanitizers report nothing ({})", kind),
                "the kernel was stopped"};
   } else if (reply.stray) {
     failure.kind = FailureKind::memory;

@@ -1,6 +1,5 @@
 #include "properties/search/investigation.hpp"
 
-#include "properties/diagnosis/diagnose.hpp"
 #include "properties/search/generator.hpp"
 #include "properties/search/shrink.hpp"
 
@@ -163,11 +162,17 @@ Finding investigate(Target& target, const Declaration& declaration, const Condit
                     const Property& property, const Sighting& sighting, Seconds shrink_budget) {
   Finding finding =
       shrunk_and_confirmed(target, declaration, conditions, property, sighting, shrink_budget);
-  Symptoms symptoms{finding.reproducer, finding.confirmed, sighting.cases.back()};
+  finding.diagnosis = find_cause(target, declaration, conditions,
+                                 {finding.reproducer, finding.confirmed, sighting.cases.back()});
+  return finding;
+}
+
+Diagnosis find_cause(Target& target, const Declaration& declaration, const Conditions& conditions,
+                     Symptoms symptoms) {
+  const Property& property = find_property(symptoms.reproducer.property);
   for (Index index = 0; index < kCasesCompared; ++index)
     symptoms.others.push_back(generate_case(declaration, property, 0, index, Scale::ordinary));
-  finding.diagnosis = diagnose(target, declaration, conditions, property, symptoms);
-  return finding;
+  return diagnose(target, declaration, conditions, property, symptoms);
 }
 
 }  // namespace ropecheck

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "properties/checks/trial.hpp"
+#include "properties/diagnosis/diagnose.hpp"
 
 namespace ropecheck {
 
@@ -16,5 +16,9 @@ struct Sighting {
 /// `declaration`, confirms the result against multiprecision, and looks for its cause.
 Finding investigate(Target& target, const Declaration& declaration, const Conditions& conditions,
                     const Property& property, const Sighting& sighting, Seconds shrink_budget);
+
+/// The last of those steps. It generates the other cases that a cause is tried on.
+Diagnosis find_cause(Target& target, const Declaration& declaration, const Conditions& conditions,
+                     Symptoms symptoms);
 
 }  // namespace ropecheck

@@ -141,6 +141,13 @@ TEST_F(Check, PlugInsOfOtherReleasesLoadIfTheyNeedNothingUnknown) {
   expect_refusal(check_misbehaving("newer-and-needs-it", ""), "later release");
 }
 
+TEST_F(Check, WithoutTheFuzzerItSaysWhatIsMissingAndTheRestWorks) {
+  std::filesystem::copy_file(ROPECHECK_COMMAND, folder() / "alone");
+  const std::string in_its_place = R"(sh -c 'shift; exec ./alone "$@"' -)";
+  expect_refusal(ropecheck("fuzz cpu", in_its_place), "install Clang");
+  EXPECT_EQ(ropecheck("check cpu --level quick --only pairing", in_its_place).status, 0);
+}
+
 TEST_F(Check, AFindingThatCannotBeSavedIsStillShown) {
   write_file(folder() / "taken", "");
   const Finished run = check_misbehaving("do-nothing", "--only pairing --findings taken");

@@ -47,5 +47,25 @@ TEST_P(InstructionSet, RoundsItsF32ResultToNearestEvenForEveryInput) {
   }
 }
 
+TEST(Cpu, RoundsEveryF16ToTheNearest8BitValueAndSaturates) {
+  const auto target = in_this_process("cpu");
+  Session session(*target, {}, {4, 2});
+  Call call{
+      .dtype = DType::f16, .tokens = 65536, .k_heads = 1, .positions = std::vector<Index>(65536)};
+  Tensor x(DType::f16, call.shape(session.spec()));
+  for (Index token = 0; token < call.tokens; ++token)
+    store_as(x.data(2 * token, 3), static_cast<std::uint16_t>(token));
+  for (const DType dtype : {DType::e4m3, DType::e5m2}) {
+    call.conversion = {dtype, 0.5};
+    const Tensor y = session.run(call, x).q;
+    for (Index token = 0; token < call.tokens; ++token) {
+      const double within =
+          std::clamp(x.at(2 * token, 3) / 2, -largest_finite(dtype), largest_finite(dtype));
+      ASSERT_TRUE(same_bits(y.at(token, 3), round_to(dtype, within)))
+          << name(dtype) << " " << token;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace ropecheck

@@ -2,50 +2,77 @@
 
 #include "properties/core/case_file.hpp"
 #include "properties/search/replay.hpp"
+#include "tests/support/causes.hpp"
 #include "tests/support/targets.hpp"
 
 namespace ropecheck {
 namespace {
 
-/// It takes 9 GB and a minute, so the soak runs it.
-constexpr std::string_view kNeedsDeep = "fault:int32-index";
+constexpr Seconds kFaultTimeout{2};
 
-std::vector<std::string> quick_faults() {
-  std::vector<std::string> faults = builtins_named("fault:");
-  std::erase(faults, kNeedsDeep);
+std::vector<Finding> findings_of(const std::string& fault) {
+  const Property& property = find_property(builtin(fault).caught_by);
+  const Result result = gate(fault, {.level = Level::quick,
+                                     .seed = 1,
+                                     .conditions = {.timeout = kFaultTimeout},
+                                     .only = {&property},
+                                     .shrink_budget = Seconds(300)});
+  EXPECT_EQ(result.verdict, Verdict::failed);
+  return std::ranges::find(result.properties, property.name, &PropertyResult::name)->findings;
+}
+
+/// Those that need the deep level take 9 GB, so the soak runs them. The fuzzer's tests have the
+/// rest.
+std::vector<std::string> repeatable_faults() {
+  std::vector<std::string> faults = faults_that_need(Needs::nothing);
+  std::erase(faults, "fault:copy-race");
   return faults;
 }
 
 class Fault : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(, Fault, testing::ValuesIn(quick_faults()), test_name);
+INSTANTIATE_TEST_SUITE_P(, Fault, testing::ValuesIn(repeatable_faults()), test_name);
 
-TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplays) {
-  const Property& property = find_property(builtin(GetParam()).caught_by);
-  const Seconds timeout{2};
-  const Result result = gate(GetParam(), {.level = Level::quick,
-                                          .seed = 1,
-                                          .conditions = {.timeout = timeout},
-                                          .only = {&property},
-                                          .shrink_budget = Seconds(300)});
-  ASSERT_EQ(result.verdict, Verdict::failed);
-  const Finding& finding =
-      std::ranges::find(result.properties, property.name, &PropertyResult::name)->findings.at(0);
+TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplaysAndNoWrongCause) {
+  const std::vector<Finding> findings = findings_of(GetParam());
+  const Finding& finding = findings.at(0);
   EXPECT_TRUE(finding.confirmed);
   const Case& c = finding.reproducer.failing;
-  if (!property.aim.gaussian_sample) {
+  const std::set<std::string> need_a_large_call{"fault:truncation", "fault:large-partial-shuffle",
+                                                "fault:staging-overrun"};
+  if (!need_a_large_call.contains(GetParam())) {
     EXPECT_LE(c.calls.front().shape(c.spec).vectors(), 8);
   }
 
   Reproducer saved = parse_case_file(format_case_file(finding.reproducer));
-  const Outcome again = replay(*in_a_worker(GetParam()), saved, timeout);
-  EXPECT_EQ(again.failure, finding.reproducer.failure);
+  const Outcome again = replay(*in_a_worker(GetParam()), saved, kFaultTimeout);
+  EXPECT_TRUE(again.failure.value().same_as(finding.reproducer.failure));
+
+  bool named = false;
+  for (const Finding& each : findings) {
+    EXPECT_NE(rate_cause(GetParam(), each.diagnosis), CauseIs::wrong) << each.diagnosis.cause;
+    EXPECT_NE(each.diagnosis.cause.empty(), each.diagnosis.measured.empty());
+    named |= !each.diagnosis.cause.empty();
+  }
+  EXPECT_EQ(named, has_known_cause(GetParam())) << finding.diagnosis.measured;
+}
+
+TEST(Faults, ARaceIsCaughtAndNotTakenForAnotherMistake) {
+  for (const Finding& finding : findings_of("fault:copy-race"))
+    EXPECT_NE(rate_cause("fault:copy-race", finding.diagnosis), CauseIs::wrong)
+        << finding.diagnosis.cause;
 }
 
 TEST(Faults, EveryPropertyHasOne) {
   std::set<std::string, std::less<>> covered;
-  for (const std::string& fault : quick_faults()) covered.insert(builtin(fault).caught_by);
+  for (const std::string& fault : repeatable_faults()) covered.insert(builtin(fault).caught_by);
   for (const Property* property : all_properties())
     EXPECT_TRUE(covered.contains(property->name)) << property->name;
+}
+
+TEST(Faults, FourInFiveHaveTheirCauseNamed) {
+  const std::vector<std::string> faults = repeatable_faults();
+  EXPECT_GE(faults.size(), 50U);
+  EXPECT_GE(5 * std::ranges::count_if(faults, has_known_cause), 4 * std::ssize(faults));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // A bound that correct kernels never come near would let wrong ones through.
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "properties/core/admission.hpp"
 #include "properties/core/inputs.hpp"
 #include "properties/core/model_source.hpp"
@@ -63,7 +65,10 @@ class Tightness : public testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(, Tightness, testing::ValuesIn(correct_kernels()), test_name);
 
 TEST_P(Tightness, TheWorstErrorIsAGoodPartOfTheBound) {
-  const auto target = in_a_worker(GetParam());
+  const auto target = in_a_worker(
+      GetParam() == "ggml"
+          ? std::filesystem::path(ROPECHECK_COMMAND).replace_filename("ropecheck-ggml.so").string()
+          : GetParam());
   std::string figures;
   const auto expect_tight = [&](const std::string& label, double ratio) {
     figures += fmt::format("  {} {:.2f}", label, ratio);

@@ -18,6 +18,8 @@ static int is(const char* behaviour) {
 /* True for one call in all the processes that share the working folder. */
 static int first_time_ever(void) { return open("misbehaved", O_CREAT | O_EXCL, 0600) >= 0; }
 
+static volatile int32_t discarded;
+
 static int misbehave(void* state, const ropecheck_call* call) {
   const int64_t* shape = call->q->shape;
   const int has_elements = shape[0] * shape[1] > 0;
@@ -32,6 +34,9 @@ static int misbehave(void* state, const ropecheck_call* call) {
   }
   if (is("error")) return ropecheck_say(call->message, ROPECHECK_ERROR, "<b>&\x1b[2J\xff\nPASSED");
   if (is("stall-once") && first_time_ever()) pause();
+  if (is("signed-overflow") && shape[1] == 29) discarded = (int32_t)shape[1] * 0x7000000;
+  if (is("peek") && has_elements && (uintptr_t)call->q->data % 4096 > 64)
+    discarded = ((const int32_t*)call->q->data)[-8];
   if (is("do-nothing")) return ROPECHECK_OK;
   rotate(state, call);
   if (is("wrong-once") && has_elements && first_time_ever()) *(float*)call->q_out->data = NAN;

@@ -16,7 +16,9 @@ class Staged : public testing::Test {
   Frame stage() {
     const Tensor x = make_input(spec, call);
     const Tensor v = make_values(spec, call);
-    return Staging(arena, declaration, Oracle(spec), {call, spec, x, v}).frame();
+    return Staging(arena, declaration, Oracle(spec),
+                   {call, spec, x, v, declaration.delivery(call.dtype)})
+        .frame();
   }
   double at(const Buffer& buffer, Index element) const {
     return load(DType::f32, arena.pointer(buffer.start) + 4 * element);

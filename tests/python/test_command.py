@@ -158,3 +158,30 @@ def test_a_missing_file_module_or_interpreter_is_named(command, monkeypatch):
 
 def test_list_names_the_ready_adapters(command):
     assert "transformers-llama" in command("list", "adapters").stdout
+
+
+NARROW = """
+@ropecheck.target(pairing="half", head_dims=[8])
+def rope(x, positions, spec):
+    return rotate(x, positions + (x.shape[1] == 27), spec)
+"""
+
+
+def test_a_function_is_fuzzed_with_no_harness(command, write_module):
+    write_module(NARROW)
+    run = command("fuzz", "mine.py:rope", "--cases=50000", "--stop-at-first", "--jobs=1")
+    assert run.returncode == 1, run.stderr
+    assert "when the number of tokens is 27, positions are off by +1" in run.stdout
+
+
+def test_the_declaration_that_identify_suggests_passes(command, write_module):
+    kernel = """
+def rope(x, positions):
+    built_in = ropecheck.Spec(64, pairing="half", base=2e5, schedule="linear", factor=4)
+    return turn(x, -positions[:, :, None, None] * built_in.frequencies)
+"""
+    head = "from kernels import turn\n"
+    write_module(head + '@ropecheck.target(spec=ropecheck.Spec(64, pairing="interleaved"))' + kernel)
+    suggested = command("identify", "mine.py:rope").stdout.split("Python: ")[1].splitlines()[0]
+    write_module(f"{head}@ropecheck.target({suggested}){kernel}", "mended.py")
+    assert command("check", "mended.py:rope", "--level=quick", "--only=reference").returncode == 0

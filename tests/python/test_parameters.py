@@ -162,3 +162,18 @@ def test_the_decorated_function_stays_callable():
     x = np.ones((1, 1, 1, 80), np.float32)
     assert by_nothing.__name__ == "by_nothing"
     np.testing.assert_array_equal(by_nothing(x, np.array([[3]])), rotate(x, np.array([[3]]), FIXED))
+
+
+@pytest.mark.parametrize("scaled", [True, False])
+def test_keys_may_be_quantised_with_a_scale(scaled):
+    @half(dtypes=["f32", "bf16"], precision="f32", output_dtypes=["e4m3", "e5m2"], converts="k")
+    def rope(q, k, positions, spec, output_dtype, output_scale):
+        keys = rotate(k.astype(np.float32), positions, spec) * (output_scale if scaled else 1)
+        largest = float(ml_dtypes.finfo(output_dtype).max)
+        return rotate(q, positions, spec), keys.clip(-largest, largest).astype(output_dtype)
+
+    if scaled:
+        ropecheck.check(rope, level="quick", seed=1)
+    else:
+        with pytest.raises(AssertionError, match="cause: the output scale is ignored"):
+            ropecheck.check(rope, level="quick", seed=1, only=["reference"])

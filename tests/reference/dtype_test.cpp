@@ -50,6 +50,22 @@ TEST(DType, OverflowBeginsHalfAnUlpPastTheLargestValue) {
   EXPECT_EQ(round_to(DType::f16, 1e300), kInf);
 }
 
+TEST(DType, EightBitTypesAreOcps) {
+  EXPECT_EQ(decode_fp8(DType::e4m3, 0x7E), 448);
+  EXPECT_EQ(decode_fp8(DType::e4m3, 0x81), -0x1p-9);
+  EXPECT_EQ(decode_fp8(DType::e4m3, 0x38), 1);
+  EXPECT_TRUE(std::isnan(decode_fp8(DType::e4m3, 0x7F)));
+  EXPECT_EQ(decode_fp8(DType::e5m2, 0x7B), 57344);
+  EXPECT_EQ(decode_fp8(DType::e5m2, 0x01), 0x1p-16);
+  EXPECT_EQ(decode_fp8(DType::e5m2, 0x7C), kInf);
+  for (const DType dtype : {DType::e4m3, DType::e5m2}) {
+    for (std::uint8_t code = 0; decode_fp8(dtype, code) < largest_finite(dtype); ++code) {
+      const double midpoint = (decode_fp8(dtype, code) + decode_fp8(dtype, code + 1)) / 2;
+      ASSERT_EQ(encode_narrow(dtype, midpoint), code + code % 2);
+    }
+  }
+}
+
 TEST(DType, LimitsAreTheStandards) {
   EXPECT_EQ(largest_finite(DType::f64), std::numeric_limits<double>::max());
   EXPECT_EQ(largest_finite(DType::f32), std::numeric_limits<float>::max());

@@ -40,6 +40,40 @@ TEST(Judge, FindsAnErrorPlantedInAnyOneElement) {
   }
 }
 
+/// One plane at position 0, with an explicit gain.
+Judgement judge_converted(DType dtype, Pair<double> x, Conversion conversion, Pair<double> y,
+                          double gain = 1, const char* precision = "framework") {
+  const Spec spec{
+      .schedule = {.kind = ScheduleKind::listed, .attention_factor = gain, .frequencies = {1}}};
+  Tensor input(dtype, {1, 1, 1, 2});
+  Tensor output(conversion.dtype, input.shape());
+  store_all(dtype, input.data(), std::array{x.first, x.second});
+  store_all(conversion.dtype, output.data(), std::array{y.first, y.second});
+  const Bounds bounds(Oracle(spec), parse_precision(precision), dtype, {}, conversion);
+  return judge(bounds, input, output, {std::array<Index, 1>{0}});
+}
+
+TEST(Judge, AnEightBitOutputMayOverflowOnlyBeyondItsRangeAndKeepsItsSign) {
+  EXPECT_TRUE(judge_converted(DType::f32, {250, 0}, {DType::e4m3, 2}, {448, 0}).passed());
+  EXPECT_TRUE(judge_converted(DType::f32, {250, 0}, {DType::e4m3, 2}, {kNan, 0}).passed());
+  EXPECT_FALSE(judge_converted(DType::f32, {220, 0}, {DType::e4m3, 2}, {kNan, 0}).passed());
+  EXPECT_TRUE(judge_converted(DType::f32, {-1e5, 0}, {DType::e5m2}, {-kInfinite, 0}).passed());
+  EXPECT_FALSE(judge_converted(DType::f32, {-1e5, 0}, {DType::e5m2}, {kInfinite, 0}).passed());
+}
+
+TEST(Judge, XTimesTheScaleMayOverflowBeforeASmallGainShrinksIt) {
+  EXPECT_TRUE(
+      judge_converted(DType::f16, {-4752, 0}, {DType::e5m2, 15}, {-kInfinite, kNan}, 0.4).passed());
+}
+
+TEST(Judge, TheUnderflowOfAnEightBitOutputIsChargedOnce) {
+  EXPECT_FALSE(judge_converted(DType::f32, {0x1p-9, 0}, {DType::e4m3}, {0, 0}, 8).passed());
+  EXPECT_TRUE(
+      judge_converted(DType::f32, {0x1p-7, 0}, {DType::e4m3}, {0, 0}, 1, "fast-math").passed());
+  EXPECT_FALSE(
+      judge_converted(DType::f32, {0x1p-5, 0}, {DType::e4m3}, {0, 0}, 1, "fast-math").passed());
+}
+
 /// One head of two interleaved planes.
 Judgement judge_head(DType dtype, const std::vector<double>& x, const std::vector<double>& y,
                      Index position = 0, const char* precision = "f32") {

@@ -45,7 +45,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"narrow-heads", "q heads is 22.*goes the wrong way"},
     {"narrow-position", "tokens at position 77777 are not turned"},
     {"narrow-rotary", "head_dim is 120 and rotary_dim is 46, pairs are half"},
-    
+
     {"narrow-tile", "tokens is 37 and head_dim is 88, the last tokens are not rotated"},
     {"ntk-stale-base", "longest length so far"},
     {"odd-size-accepted", "odd rotary_dim"},
@@ -81,6 +81,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"unmasked-load", "head_dim is not a multiple of 4"},
     {"unmasked-store", "head_dim is not a multiple of 4"},
     {"unreduced-sine", "meets precision (strict,angles=f32|f32)"},
+    {"v-scaled", "V is multiplied by the output scale"},
     {"v-rotated", "V is rotated"},
     {"xpos-keys-shrink", "keys get xPos's gain"},
     {"yarn-always-truncates", "truncate is ignored"},

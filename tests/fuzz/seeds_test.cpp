@@ -1,0 +1,36 @@
+#include <filesystem>
+
+#include "fuzz/readers/readers.hpp"
+#include "properties/core/case_file.hpp"
+#include "properties/core/files.hpp"
+#include "properties/search/replay.hpp"
+#include "tests/support/targets.hpp"
+
+namespace ropecheck::fuzz {
+namespace {
+
+std::vector<std::filesystem::path> seeds_in(const std::string& folder) {
+  std::vector<std::filesystem::path> files{
+      std::filesystem::directory_iterator(SOURCE_FOLDER "/corpus/" + folder), {}};
+  EXPECT_FALSE(files.empty());
+  return files;
+}
+
+TEST(Seeds, ThoseOfTheReadersAreAcceptedOrRefusedAsTheirNamesSay) {
+  for (const auto& [folder, exercise] : {std::pair{"readers/case", &exercise_case_reader},
+                                         std::pair{"readers/config", &exercise_config_reader}}) {
+    for (const auto& file : seeds_in(folder))
+      EXPECT_EQ(exercise(read_file(file)), !file.filename().string().starts_with("refused-"))
+          << file;
+  }
+}
+
+TEST(Seeds, ThoseOfTheFuzzerPassOnCpu) {
+  for (const auto& file : seeds_in("fuzz")) {
+    Reproducer seed = load_case(file);
+    EXPECT_FALSE(replay(*in_this_process("cpu"), seed, {}).failure) << file;
+  }
+}
+
+}  // namespace
+}  // namespace ropecheck::fuzz
