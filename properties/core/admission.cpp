@@ -192,7 +192,7 @@ Case regrouped_for(const Declaration& declaration, Case c) {
   for (Call& call : c.calls) {
     if (!declaration.takes_k()) {
       call.q_heads += std::exchange(call.k_heads, 0);
-    } else if (call.k_heads == 0) {
+    } else if (call.k_heads == 0 && call.carries_data()) {
       // k repeats q.
       call.k_heads = call.q_heads;
       const Index token_size = call.q_heads * c.spec.head_dim;

@@ -40,10 +40,9 @@ Tensor converted(const Tensor& tensor, DType dtype) {
   return result;
 }
 
-bool is_truncated(Reading r, int bytes) {
+bool is_truncated(Reading r, int bytes, Index fewest_sharp) {
   const DType narrow = r.y.dtype();
-  const bool seems_right = r.fits();
-  if (size_of(narrow) != bytes) return seems_right;
+  if (size_of(narrow) != bytes) return r.fits();
   if (!r.conversion && !r.unrotated_channels_fit()) return false;
   const auto gain = r.conversion ? r.conversion->scale : 1;
   r.reshape = [gain](NormalForm& form) { form.gain *= gain; };
@@ -66,8 +65,7 @@ bool is_truncated(Reading r, int bytes) {
     return cut(plane.y.first, exact.first, bound.first) &&
            cut(plane.y.second, exact.second, bound.second);
   });
-  return fits && (!seems_right || sharp >= kFewestTruncated ||
-                  r.x.shape().elements() < 8 * kFewestTruncated);
+  return fits && (sharp >= fewest_sharp || r.x.shape().elements() < 8 * fewest_sharp);
 }
 
 void add_scale_hypotheses(Hypotheses& all) {
@@ -140,9 +138,13 @@ void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all) {
     rotor.own += rotor.swing;
     return p.first_is(rotor, p.x) && p.second_is(rotor, p.x);
   }));
-  for (const int bytes : {2, 1}) {
-    all.push_back({fmt::format("{}-bit results are truncated, not rounded", 8 * bytes),
-                   [=](const Reading& r) { return is_truncated(r, bytes); }, true});
+  for (const auto& [bytes, subtle] :
+       {std::pair{2, true}, std::pair{2, false}, std::pair{1, false}}) {
+    const auto holds = [bytes = bytes, fewest = subtle ? kFewestTruncated : 0](const Reading& r) {
+      return is_truncated(r, bytes, fewest);
+    };
+    all.push_back(
+        {fmt::format("{}-bit results are truncated, not rounded", 8 * bytes), holds, subtle});
   }
   all.push_back(by_plane("y0 and y1 are exchanged", [](const PlaneSample& p) {
     PlaneSample exchanged = p;

@@ -16,7 +16,10 @@ namespace {
 
 /// A candidate that is merely slow is taken for a hang, which at worst loses the trigger.
 constexpr Seconds kHangTimeout{0.2};
-constexpr int kMostTraits = 2;
+constexpr int kMostTraits = 3;
+constexpr Index kVectorsOfALargeCall = 1024;
+/// A hypothesis with exceptions is worth mentioning if it fits so many wrong tensors.
+constexpr std::size_t kFewestExplained = 8;
 
 bool reproduces(const Hypothesis& hypothesis, const Reading& reading) {
   try {
@@ -63,7 +66,7 @@ struct Explanation {
 /// What sets the explained calls apart from the exceptions, or nothing.
 std::string condition_of(const Explanation& explanation) {
   using Trait = std::string (*)(const Observation&);
-  const std::array<Trait, 10> traits{
+  const std::array<Trait, 11> traits{
       [](const Observation& o) -> std::string {
         return o.part == Part::q ? "q" : (o.part == Part::v ? "V" : "k");
       },
@@ -89,6 +92,10 @@ std::string condition_of(const Explanation& explanation) {
       },
       [](const Observation& o) {
         return "schedule " + std::string(name(o.spec.schedule.family()));
+      },
+      [](const Observation& o) -> std::string {
+        return o.x.shape().vectors() * o.call.token_step >= kVectorsOfALargeCall ? "large calls"
+                                                                                 : "small calls";
       }};
   std::vector<const Reading*> exceptions = explanation.exceptions;
   std::string condition;
@@ -127,7 +134,7 @@ Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence, bool
   };
   for (const Hypothesis& hypothesis : hypotheses) {
     const auto fits = [&](const Reading& reading) { return reproduces(hypothesis, reading); };
-    if ((subtle && !hypothesis.is_subtle) || (!best.cause.empty() && hypothesis.is_last_resort) ||
+    if (subtle != hypothesis.is_subtle || (!best.cause.empty() && hypothesis.is_last_resort) ||
         !std::ranges::all_of(suspects, fits))
       continue;
     Explanation candidate{hypothesis.cause};
@@ -208,9 +215,11 @@ Diagnosis qualified(const Explanation& found, const Trigger& trigger) {
     return std::string_view("0123456789.e+").find(c) != std::string_view::npos;
   });
   if (trigger.is_narrow)
-    return {.cause = fmt::format("when {}, {}", trigger.text, found.cause), .key = trigger.text};
+    return {.cause = fmt::format("when {}, {}", trigger.text, found.cause),
+            .key = trigger.text + diagnosis.key};
   if (found.exceptions.empty()) return diagnosis;
   const std::string condition = condition_of(found);
+  if (condition.empty() && found.explained.size() < kFewestExplained) return {};
   if (condition.empty())
     return {.measured = "this output, though not every other, is as if " + found.cause};
   diagnosis.cause = fmt::format("in {}, {}", condition, found.cause);
@@ -256,7 +265,7 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
   // After earlier cases, a size may matter only by being the same as theirs.
   const Trigger trigger =
       !reproducer.earlier.empty()
-          ? Trigger{}
+          ? Trigger{"it has run the earlier cases", true}
           : find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
               return run_case(target, hurried, property, c).failure.has_value();
             });
@@ -270,7 +279,8 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
         suspects.empty() ? Explanation{}
                          : explain(hypotheses_for(target, hurried, evidence, suspects.front()),
                                    evidence, trigger.is_narrow);
-    if (!found.cause.empty()) return qualified(found, trigger);
+    const Diagnosis diagnosis = found.cause.empty() ? Diagnosis{} : qualified(found, trigger);
+    if (diagnosis != Diagnosis{}) return diagnosis;
     measured = measured_text(evidence.wrong);
   }
   const std::string& rule = trigger.text;

@@ -25,6 +25,9 @@ std::vector<Case> neighbours_of(const Case& failing) {
     wide.spec.head_dim = kWideHead;
     wide.spec.rotary_dim = whole ? kWideHead : kWideHead / 2;
     all.push_back(wide);
+    // One plane short of every width of vector.
+    resize(all.emplace_back(wide), 0, whole ? Size::head_dim : Size::rotary_dim,
+           wide.spec.rotary_dim - 2);
   }
   for (const Case& start : std::vector(all)) {
     for (const Index factor : {1, 3, 37}) {

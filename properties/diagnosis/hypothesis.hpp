@@ -13,7 +13,7 @@ struct Hypothesis {
   std::string cause;
   /// Whether it gives the output of an observation. It may throw InputError if it makes no spec.
   std::function<bool(Reading)> reproduces;
-  /// Its errors can stay within the bound, so it may explain calls that each seem right.
+  /// It is for calls that each seem right, and are wrong on average.
   bool is_subtle = false;
   /// It only loosens the bound, so it fits many faults and yields to any other that fits.
   bool is_last_resort = false;

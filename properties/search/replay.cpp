@@ -23,9 +23,10 @@ Outcome replay(Target& target, Reproducer& reproducer, Seconds timeout) {
   const Conditions conditions{reproducer.demands, Authority::multiprecision, timeout};
   Outcome outcome =
       run_afresh(target, conditions, property, reproducer.earlier, reproducer.failing);
-  // A case with no elements can only crash, so there returning is the pass.
-  const bool empty = outcome.tally.saw(Feature::empty);
-  if (outcome.tally.judged == 0 && !empty) {
+  // Where the case has no elements, or was saved for a crash, returning is the pass.
+  const bool returned = outcome.tally.saw(Feature::empty) ||
+                        (reproducer.failure.kind >= FailureKind::memory && outcome.tally.calls > 0);
+  if (outcome.tally.judged == 0 && !returned) {
     throw InputError("the case judged nothing: " + why_nothing_was_judged(outcome.tally));
   }
   if (outcome.failure) reproducer.failure = *outcome.failure;

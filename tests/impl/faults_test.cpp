@@ -12,8 +12,7 @@ constexpr Seconds kFaultTimeout{2};
 
 std::vector<Finding> findings_of(const std::string& fault) {
   const Property& property = find_property(builtin(fault).caught_by);
-  const Result result = gate(fault, {.level = Level::quick,
-                                     .seed = 1,
+  const Result result = gate(fault, {.seed = 1,
                                      .conditions = {.timeout = kFaultTimeout},
                                      .only = {&property},
                                      .shrink_budget = Seconds(300)});
@@ -53,7 +52,9 @@ TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplaysAndNoWrongCause) {
     EXPECT_NE(each.diagnosis.cause.empty(), each.diagnosis.measured.empty());
     named |= !each.diagnosis.cause.empty();
   }
-  EXPECT_EQ(named, has_known_cause(GetParam())) << finding.diagnosis.measured;
+  // That one is met in a call of which only samples are seen.
+  EXPECT_EQ(named, has_known_cause(GetParam()) && GetParam() != "fault:staging-overrun")
+      << finding.diagnosis.measured;
 }
 
 TEST(Faults, ARaceIsCaughtAndNotTakenForAnotherMistake) {
