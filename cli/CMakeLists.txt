@@ -1,13 +1,19 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ropecheck ${sources})
 target_link_libraries(ropecheck PRIVATE
-  ropecheck_builtins ropecheck_config ropecheck_fuzzing ropecheck_report CLI11::CLI11 Boost::headers)
+  ropecheck_builtins ropecheck_config ropecheck_fuzzing ropecheck_report ropecheck_sweep ropecheck_offline
+  CLI11::CLI11 Boost::headers)
 target_compile_definitions(ropecheck PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")
 set_target_properties(ropecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 optimise_lightly(ropecheck)
+set(examples ${PROJECT_SOURCE_DIR}/impl/examples)
+embed(ropecheck kStarterC ${examples}/minimal.c kStarterCuda ${examples}/fast_math.cu
+  kStarterPython ${examples}/minimal.py kStarterCMake starter/CMakeLists.txt.in
+  kStarterProject starter/ropecheck.toml.in kStarterWorkflow starter/workflow.yml.in)
 
 add_custom_target(commands)
-add_dependencies(commands ropecheck)
+get_property(modules GLOBAL PROPERTY modules)
+add_dependencies(commands ropecheck ${modules})
 if(TARGET ropecheck-fuzz)
   add_dependencies(commands ropecheck-fuzz)
 endif()

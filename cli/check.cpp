@@ -1,14 +1,44 @@
 #include <fmt/core.h>
 
+#include <charconv>
+#include <random>
+
 #include "cli/judging.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/targets.hpp"
 #include "properties/checks/trial.hpp"
 #include "properties/core/case_file.hpp"
+#include "properties/files/project.hpp"
 #include "report/text.hpp"
 
 namespace ropecheck {
 namespace {
+
+struct CheckArguments : JudgingArguments {
+  std::optional<std::string> level;
+  std::optional<std::string> shard;
+  std::optional<std::string> config;
+  bool ignores_config = false;
+  bool has_timeout = false;
+};
+
+Shard parse_shard(const std::string& text) {
+  Shard shard{0, 0};
+  const char* end = text.data() + text.size();
+  const char* slash = std::from_chars(text.data(), end, shard.index).ptr;
+  if (*slash != '/' || std::from_chars(slash + 1, end, shard.count).ptr != end || shard.index < 1 ||
+      shard.index > shard.count)
+    throw InputError(fmt::format("--shard is '{}'; it must be I/N, with I from 1 to N", text));
+  return shard;
+}
+
+Project project_for(const CheckArguments& arguments) {
+  if (arguments.config) return load_project(*arguments.config);
+  std::error_code error;
+  return !arguments.ignores_config && std::filesystem::exists(kProjectFileName, error)
+             ? load_project(kProjectFileName)
+             : Project{};
+}
 
 std::string progress_text(const Progress& progress) {
   return fmt::format("{:3}%  {}/{} cases  {}{}", 100 * progress.done / progress.total,
@@ -19,38 +49,151 @@ std::string progress_text(const Progress& progress) {
 void save_findings(Result& result, const std::string& folder) {
   try {
     for (PropertyResult& property : result.properties) {
-      for (Finding& finding : property.findings)
-        finding.file = save_case(folder, finding.reproducer);
+      for (auto* list : {&property.findings, &property.waived}) {
+        for (Finding& finding : *list) {
+          if (finding.file.empty()) finding.file = save_case(folder, finding.reproducer);
+        }
+      }
     }
   } catch (const InputError& error) {
     result.problems.emplace_back(error.what());
+    if (result.verdict == Verdict::passed) result.verdict = Verdict::not_judged;
   }
+}
+
+/// One target on one model.
+Result check_one(const CheckArguments& arguments, const Project& project,
+                 const std::vector<SavedCase>& regressions) {
+  GateOptions options = options_from(arguments);
+  options.level = arguments.level ? parse_name<Level>(*arguments.level, "level")
+                                  : project.level.value_or(Level::standard);
+  if (arguments.shard) options.shard = parse_shard(*arguments.shard);
+  options.regressions = regressions;
+  std::vector<Waiver> waivers;
+  std::ranges::copy_if(project.waivers, std::back_inserter(waivers), [&](const Waiver& waiver) {
+    return waiver.applies_to(
+        canonical_name(arguments.target.name),
+        canonical_name(arguments.model.source.value_or(std::string(kAnyModel))));
+  });
+  options.conditions.waivers = waivers;
+  const std::unique_ptr<Target> target = open_target(arguments.target);
+  begin_run(arguments, target->declaration(), name(options.level), options);
+
+  const ProgressLine line;
+  Result result = run_gate(
+      *target, [&] { return open_target(arguments.target); }, options,
+      [&](const Progress& progress) { line.show(progress_text(progress)); });
+  save_findings(result, arguments.findings);
+  return result;
+}
+
+/// A run that cannot start does not keep the others from running.
+void check_all(CheckArguments arguments, const Project& project,
+               const std::vector<SavedCase>& regressions, Results& results) {
+  const auto models =
+      arguments.model.source ? std::vector{*arguments.model.source} : project.models;
+  for (const std::string& target : project.targets) {
+    for (const std::string& model : models) {
+      arguments.target.name = target;
+      arguments.model.source = model == kAnyModel ? std::nullopt : std::optional(model);
+      if (!results.runs.empty()) fmt::print(text_stream(arguments), "\n");
+      Result& result = results.runs.emplace_back(Result{.seed = arguments.seed.value()});
+      try {
+        result = check_one(arguments, project,
+                           &model == &models.front() ? regressions : std::vector<SavedCase>());
+      } catch (const InputError& error) {
+        result.problems.emplace_back(error.what());
+      }
+      end_run(arguments, result);
+    }
+  }
+}
+
+/// A waiver is unused if it had its chance: a property of it ran, or in a whole project, nothing
+/// was left out that it could have covered.
+std::vector<Waiver> unused_waivers(const Project& project, const Results& results,
+                                   bool is_whole_project) {
+  std::vector<Waiver> unused;
+  for (const Waiver& waiver : project.waivers) {
+    bool had_a_chance = is_whole_project;
+    bool is_used = false;
+    for (const Result& run : results.runs) {
+      const bool applied = std::ranges::count(run.waivers, waiver.line, &Waiver::line) > 0;
+      for (const PropertyResult& property : run.properties) {
+        is_used |= property.waived_cases.contains(waiver.line);
+        had_a_chance |=
+            applied && property.tally.cases > 0 &&
+            (waiver.properties.empty() || std::ranges::count(waiver.properties, property.name) > 0);
+      }
+    }
+    if (had_a_chance && !is_used) unused.push_back(waiver);
+  }
+  return unused;
+}
+
+int check_command(CheckArguments arguments) {
+  const Project project = project_for(arguments);
+  if (!arguments.seed) arguments.seed = project.seed;
+  if (!arguments.has_timeout) arguments.timeout = project.timeout.value_or(arguments.timeout);
+  if (arguments.shard && !arguments.seed)
+    throw InputError("--shard needs --seed, so that all shards split the same cases");
+  const bool is_bare = arguments.target.name.empty();
+  if (is_bare && project.targets.empty())
+    throw InputError(
+        "name a TARGET, or list targets in ropecheck.toml; `ropecheck init` writes one");
+  if (!arguments.seed) arguments.seed = std::random_device()();
+  const auto regressions =
+      project.regressions ? load_regressions(*project.regressions) : std::vector<SavedCase>();
+
+  Results results{.project_file = project.file};
+  try {
+    if (is_bare) {
+      // Bad options are refused once, and not in each run.
+      options_from(arguments);
+      if (arguments.level) parse_name<Level>(*arguments.level, "level");
+      if (arguments.shard) parse_shard(*arguments.shard);
+      check_all(arguments, project, regressions, results);
+    } else {
+      end_run(arguments, results.runs.emplace_back(check_one(arguments, project, regressions)));
+    }
+  } catch (const CaseInFlight& lost) {
+    const std::string file =
+        std::filesystem::absolute(save_case(arguments.findings, lost.reproducer));
+    dprintf(arguments.target.attach.back(), "%s",
+            text_lost(lost.reproducer, file, arguments.target.name).c_str());
+    return kExitFindings;
+  }
+  const bool is_whole = is_bare && arguments.only.empty() && !arguments.model.source &&
+                        results.verdict() != Verdict::not_judged;
+  results.unused_waivers = unused_waivers(project, results, is_whole);
+  return end_command(arguments, results, is_bare);
 }
 
 }  // namespace
 
-int check_command(const CheckArguments& arguments) {
-  const std::string& name = arguments.target.name;
-  GateOptions options = options_from(arguments);
-  options.level = parse_name<Level>(arguments.level, "level");
-  const std::unique_ptr<Target> target = open_target(arguments.target);
-  begin_run(arguments, target->declaration(), arguments.level, options);
-
-  Result result;
-  try {
-    const ProgressLine line;
-    result = run_gate(
-        *target, [&] { return open_target(arguments.target); }, options,
-        [&](const Progress& progress) { line.show(progress_text(progress)); });
-  } catch (const CaseInFlight& lost) {
-    const std::string file =
-        std::filesystem::absolute(save_case(arguments.findings, lost.reproducer));
-    dprintf(arguments.target.attach.back(), "%s", text_lost(lost.reproducer, file, name).c_str());
-    return kExitFindings;
-  }
-  result.target = name;
-  save_findings(result, arguments.findings);
-  return end_run(arguments, result);
+void add_check(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CLI::App& check = *app.add_subcommand("check", "Judge a kernel on generated cases");
+  add_judging(check, *arguments)->required(false);
+  check.add_option("--level", arguments->level, "quick, standard (the default) or deep")
+      ->type_name("LEVEL");
+  check.add_option("--shard", arguments->shard, "Run part I of N, counting from 1; needs --seed")
+      ->type_name("I/N");
+  CLI::Option* config = check
+                            .add_option("--config", arguments->config,
+                                        "The project file (default: ropecheck.toml, if it is here)")
+                            ->type_name("FILE");
+  check.add_flag("--no-config", arguments->ignores_config, "Ignore ropecheck.toml")
+      ->excludes(config);
+  check.footer(R"(Examples:
+  ropecheck check                            all that ropecheck.toml lists
+  ropecheck check ./libmine.so --model llama-3.1-8b
+  ropecheck check mine.py:rope --level quick --only reference,strides --seed 7
+  ropecheck check ggml --precision strict --json result.json --junit result.xml)");
+  check.callback([arguments, &check, &status] {
+    arguments->has_timeout = check.count("--timeout") > 0;
+    status = check_command(*arguments);
+  });
 }
 
 }  // namespace ropecheck

@@ -12,6 +12,13 @@
 namespace ropecheck {
 namespace {
 
+struct FuzzArguments : JudgingArguments {
+  std::optional<double> time;
+  std::optional<std::int64_t> cases;
+  std::optional<std::string> corpus;
+  bool stops_at_first = false;
+};
+
 constexpr double kDefaultFuzzSeconds = 60;
 
 std::atomic<bool> interrupted = false;
@@ -31,8 +38,6 @@ std::filesystem::path corpus_of(const FuzzArguments& arguments) {
       folder, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   return std::filesystem::path(arguments.findings) / "corpus" / folder;
 }
-
-}  // namespace
 
 int fuzz_command(FuzzArguments arguments) {
   fuzz::Campaign campaign{.options = options_from(arguments),
@@ -74,8 +79,36 @@ int fuzz_command(FuzzArguments arguments) {
     result = fuzz::run_campaign(
         declaration, [&] { return open_target(arguments.target); }, campaign);
   }
-  result.target = name;
-  return end_run(arguments, result);
+  end_run(arguments, result);
+  return end_command(arguments, {{result}});
+}
+
+}  // namespace
+
+void add_fuzz(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<FuzzArguments>();
+  CLI::App& fuzz = *app.add_subcommand("fuzz", "Search for a kernel's faults with libFuzzer");
+  add_judging(fuzz, *arguments);
+  fuzz.get_option("--attach")->check([](const std::string&) {
+    return "fuzz starts its own workers";
+  });
+  fuzz.add_option("--time", arguments->time, "How long (default: 60); 0 runs until Ctrl-C")
+      ->check(CLI::Range(0.0, 1e8).description(""))
+      ->type_name("SECONDS");
+  fuzz.add_option("--cases", arguments->cases, "Stop after so many cases")
+      ->check(CLI::Range(1.0, 1e15).description(""))
+      ->type_name("N");
+  fuzz.add_option("--corpus", arguments->corpus,
+                  "Cases to start from, and where new ones are kept (default: under --findings)")
+      ->type_name("DIR");
+  fuzz.add_flag("--stop-at-first", arguments->stops_at_first, "Stop at the first finding");
+  fuzz.footer(R"(A plug-in gives coverage and sanitizer reports if it is built with
+  clang -g -O1 -fsanitize=address,undefined,fuzzer-no-link -shared -fPIC
+
+Examples:
+  ropecheck fuzz ./libmine.so --time 600
+  ropecheck fuzz mine.py:rope --model gpt-oss --corpus corpus/)");
+  fuzz.callback([arguments, &status] { status = fuzz_command(*arguments); });
 }
 
 }  // namespace ropecheck

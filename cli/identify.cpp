@@ -9,15 +9,18 @@
 #include "report/identity.hpp"
 
 namespace ropecheck {
+namespace {
+
+struct IdentifyArguments {
+  TargetArguments target;
+  ModelArguments model;
+  double timeout = kDefaultTimeout;
+  std::string json;
+};
 
 int identify_command(const IdentifyArguments& arguments) {
   std::optional<Spec> spec;
-  if (arguments.model.source) {
-    const Model model = load_model(*arguments.model.source, arguments.model.overrides);
-    if (model.layers.size() > 1)
-      throw InputError("this model has several types of layer; name one with --layer-type");
-    spec = model.layers.front().spec;
-  }
+  if (arguments.model.source) spec = only_spec(model_or_overrides(arguments.model));
   const std::unique_ptr<Target> target = open_target(arguments.target);
   const Declaration& declaration = target->declaration();
   if (spec && spec->axes != Axes::single)
@@ -27,6 +30,23 @@ int identify_command(const IdentifyArguments& arguments) {
   fmt::print(arguments.json == "-" ? stderr : stdout, "{}", identity_text(name, identity));
   if (!arguments.json.empty()) deliver(arguments.json, identity_report(name, identity));
   return kExitPassed;
+}
+
+}  // namespace
+
+void add_identify(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<IdentifyArguments>();
+  CLI::App& identify =
+      *app.add_subcommand("identify", "Measure what a kernel computes, and how precisely");
+  add_target(identify, arguments->target);
+  add_model(identify, arguments->model);
+  add_timeout(identify, arguments->timeout);
+  identify.add_option("--json", arguments->json, "Write it as JSON; - is standard output")
+      ->type_name("FILE");
+  identify.footer(R"(Examples:
+  ropecheck identify mine.py:rope
+  ropecheck identify ./libmine.so --model gpt-oss)");
+  identify.callback([arguments, &status] { status = identify_command(*arguments); });
 }
 
 }  // namespace ropecheck

@@ -7,6 +7,7 @@
 
 #include "cli/output.hpp"
 #include "properties/core/model_source.hpp"
+#include "report/github.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/model.hpp"
@@ -27,11 +28,29 @@ int default_jobs() {
 
 }  // namespace
 
-GateOptions options_from(const JudgingArguments& arguments) {
-  if (arguments.json == arguments.junit && !arguments.json.empty())
-    throw InputError("--json and --junit name the same destination");
-  GateOptions options{
+CLI::Option* add_judging(CLI::App& command, JudgingArguments& arguments) {
+  CLI::Option* target = add_target(command, arguments.target);
+  add_model(command, arguments.model);
+  command.add_option("--precision", arguments.precision, kPrecisionHelp)->type_name("P");
+  add_list_option(command, "--only", arguments.only, "Run just this property");
+  command
+      .add_option("--require", arguments.require,
+                  "bitwise: results that should agree must do so bit for bit")
+      ->allow_extra_args(false)
+      ->type_name("WHAT");
+  add_seed(command, arguments.seed);
+  command.add_option("--jobs", arguments.jobs, "Worker processes (default: the cores, at most 8)")
+      ->check(CLI::Range(1, 256).description(""))
+      ->type_name("N");
+  add_timeout(command, arguments.timeout);
+  add_result_files(command, arguments.json, arguments.junit);
+  add_findings(command, arguments.findings);
+  return target;
+}
 
+GateOptions options_from(const JudgingArguments& arguments) {
+  prepare_destinations({arguments.json, arguments.junit});
+  GateOptions options{
       .seed = arguments.seed ? *arguments.seed : std::random_device()(),
       .jobs = arguments.target.attach.empty() ? arguments.jobs.value_or(default_jobs()) : 1};
   options.conditions.timeout = Seconds(arguments.timeout);
@@ -65,11 +84,23 @@ std::FILE* text_stream(const JudgingArguments& arguments) {
   return arguments.json == "-" || arguments.junit == "-" ? stderr : stdout;
 }
 
-int end_run(const JudgingArguments& arguments, const Result& result) {
+void end_run(const JudgingArguments& arguments, Result& result) {
+  result.target = arguments.target.name;
+  result.model_name = arguments.model.source.value_or("");
   fmt::print(text_stream(arguments), "{}", text_report(result));
-  if (!arguments.json.empty()) deliver(arguments.json, json_report(result));
-  if (!arguments.junit.empty()) deliver(arguments.junit, junit_report(result));
-  return static_cast<int>(result.verdict);
+}
+
+int end_command(const JudgingArguments& arguments, const Results& results, bool as_a_list) {
+  fmt::print(text_stream(arguments), "{}", text_ending(results));
+  if (!arguments.json.empty()) deliver(arguments.json, json_report(results, as_a_list));
+  if (!arguments.junit.empty()) deliver(arguments.junit, junit_report(results));
+  if (under_github_actions()) {
+    // The Python package turns all that is printed into an exception's message.
+    if (arguments.target.attach.empty())
+      fmt::print(text_stream(arguments), "{}", github_annotations(results));
+    add_to_step_summary(github_summary(results));
+  }
+  return static_cast<int>(results.verdict());
 }
 
 }  // namespace ropecheck

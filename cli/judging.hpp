@@ -1,4 +1,4 @@
-// What `check` and `fuzz` do alike, before and after their search.
+// What the commands that give a verdict do alike, before and after their search.
 #pragma once
 
 #include <cstdio>
@@ -7,6 +7,23 @@
 #include "properties/search/gate.hpp"
 
 namespace ropecheck {
+
+struct JudgingArguments {
+  TargetArguments target;
+  ModelArguments model;
+  std::optional<std::string> precision;
+  std::vector<std::string> only;
+  std::vector<std::string> require;
+  std::optional<std::uint64_t> seed;
+  std::optional<int> jobs;
+  double timeout = kDefaultTimeout;
+  std::string json;
+  std::string junit;
+  std::string findings = ".ropecheck";
+};
+
+/// Returns the option for the target.
+CLI::Option* add_judging(CLI::App& command, JudgingArguments& arguments);
 
 /// All that needs no target. Throws InputError.
 GateOptions options_from(const JudgingArguments& arguments);
@@ -18,7 +35,10 @@ void begin_run(const JudgingArguments& arguments, const Declaration& declaration
 /// Where text goes: standard output, unless a report does.
 std::FILE* text_stream(const JudgingArguments& arguments);
 
-/// Prints and writes the reports, and returns the exit status.
-int end_run(const JudgingArguments& arguments, const Result& result);
+/// Names the run's target and model, and prints its report.
+void end_run(const JudgingArguments& arguments, Result& result);
+
+/// Writes the files and GitHub's output, and returns the exit status.
+int end_command(const JudgingArguments& arguments, const Results& results, bool as_a_list = false);
 
 }  // namespace ropecheck

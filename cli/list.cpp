@@ -35,8 +35,11 @@ void list(Topic topic) {
   if (topic == Topic::properties) {
     for (const Property* property : all_properties()) row(property->name, property->statement);
   } else if (topic == Topic::adapters) {
-    row("ggml",
-        ggml_adapter() ? "ggml_rope_ext on the CPU" : "not built: `make peers` installs ggml");
+    for (const Module& module : kModules) {
+      row(module.name, std::filesystem::exists(module.path())
+                           ? std::string(module.summary)
+                           : fmt::format("not built: {}", module.needs));
+    }
     for (const PythonAdapter& adapter : python_adapters()) row(adapter.name, adapter.summary);
   } else if (topic == Topic::schedules) {
     for (const ScheduleKind kind : all_values<ScheduleKind>()) row(name(kind), summary_of(kind));
@@ -55,8 +58,6 @@ void list(Topic topic) {
   }
 }
 
-}  // namespace
-
 int list_command(const std::string& topic) {
   if (topic.empty()) {
     for (const Topic each : all_values<Topic>()) list(each);
@@ -64,6 +65,17 @@ int list_command(const std::string& topic) {
     list(parse_name<Topic>(topic, "topic"));
   }
   return kExitPassed;
+}
+
+}  // namespace
+
+void add_list(CLI::App& app, int& status) {
+  const auto topic = std::make_shared<std::string>();
+  CLI::App& list = *app.add_subcommand(
+      "list", "Name the targets, adapters, faults, properties, precisions, schedules and presets");
+  list.add_option("TOPIC", *topic, "Just one of those")->type_name("");
+  list.footer("Examples:\n  ropecheck list\n  ropecheck list properties");
+  list.callback([topic, &status] { status = list_command(*topic); });
 }
 
 }  // namespace ropecheck

@@ -1,20 +1,20 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <cstdio>
 #include <string>
-
-#include "properties/core/files.hpp"
+#include <vector>
 
 namespace ropecheck {
 
+/// Refuses, before a long run, destinations that are the same or cannot be written. Empty ones are
+/// not asked for. Returns where text goes: standard output, unless a report does.
+std::FILE* prepare_destinations(std::vector<std::string> destinations);
+
 /// To a file, or for "-" to standard output.
-inline void deliver(const std::string& destination, const std::string& report) {
-  if (destination == "-") {
-    fmt::print("{}", report);
-  } else {
-    write_file(destination, report);
-  }
-}
+void deliver(const std::string& destination, const std::string& report);
+
+bool under_github_actions();
+/// Does nothing elsewhere.
+void add_to_step_summary(const std::string& markdown);
 
 }  // namespace ropecheck

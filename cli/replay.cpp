@@ -9,6 +9,14 @@
 #include "report/text.hpp"
 
 namespace ropecheck {
+namespace {
+
+struct ReplayArguments {
+  std::string file;
+  TargetArguments target;
+  std::optional<std::string> precision;
+  double timeout = kDefaultTimeout;
+};
 
 int replay_command(const ReplayArguments& arguments) {
   Reproducer reproducer = load_case(arguments.file);
@@ -32,6 +40,22 @@ int replay_command(const ReplayArguments& arguments) {
              text_replay(reproducer, outcome.failure ? std::optional(diagnosis) : std::nullopt,
                          outcome.tally));
   return outcome.failure ? kExitFindings : kExitPassed;
+}
+
+}  // namespace
+
+void add_replay(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<ReplayArguments>();
+  CLI::App& replay = *app.add_subcommand("replay", "Run one saved case again");
+  replay.add_option("CASE", arguments->file, "A file that `check` or `fuzz` saved")
+      ->required()
+      ->type_name("");
+  add_target(replay, arguments->target);
+  replay.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
+  add_timeout(replay, arguments->timeout);
+  replay.footer(R"(Example:
+  ropecheck replay .ropecheck/reference-5f2c91d0.json ./libmine.so)");
+  replay.callback([arguments, &status] { status = replay_command(*arguments); });
 }
 
 }  // namespace ropecheck

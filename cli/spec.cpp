@@ -6,6 +6,12 @@
 #include "report/model.hpp"
 
 namespace ropecheck {
+namespace {
+
+struct SpecArguments {
+  ModelArguments model;
+  std::string json;
+};
 
 int spec_command(const SpecArguments& arguments) {
   const std::string& source = arguments.model.source.value();
@@ -13,6 +19,24 @@ int spec_command(const SpecArguments& arguments) {
   fmt::print(arguments.json == "-" ? stderr : stdout, "{}", model_text(source, model, true));
   if (!arguments.json.empty()) deliver(arguments.json, spec_report(model));
   return kExitPassed;
+}
+
+}  // namespace
+
+void add_spec(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<SpecArguments>();
+  CLI::App& spec =
+      *app.add_subcommand("spec", "Say which RoPE a model wants, and what was assumed");
+  CLI::Option* model =
+      spec.add_option("MODEL", arguments->model.source, kModelHelp)->required()->type_name("");
+  spec.add_option("--json", arguments->json,
+                  "Write it as JSON, with the frequencies; - is standard output")
+      ->type_name("FILE");
+  add_overrides(spec, model, arguments->model.overrides);
+  spec.footer(R"(Examples:
+  ropecheck spec gpt-oss
+  ropecheck spec path/to/config.json --pairing interleaved --json spec.json)");
+  spec.callback([arguments, &status] { status = spec_command(*arguments); });
 }
 
 }  // namespace ropecheck

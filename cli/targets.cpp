@@ -27,13 +27,16 @@ bool in_a_builtin_family(const std::string& name) {
 std::string plugin_of(const std::string& name) {
   std::error_code error;
   if (find_builtin(name) != nullptr) return name;
-  if (name == "ggml" && ggml_adapter()) return *ggml_adapter();
-  if (name != "ggml" && fs::exists(name, error)) return name;
+  for (const Module& module : kModules) {
+    if (module.name != name) continue;
+    if (fs::exists(module.path(), error)) return module.path();
+    throw InputError(
+        fmt::format("cannot load {}: it is not in this build; {}", name, module.needs));
+  }
+  if (fs::exists(name, error)) return name;
   const char* problem = name.find_first_of("/.") != std::string::npos
                             ? "no such file"
                             : "no such target or file; `ropecheck list` names the targets";
-  if (name == "ggml")
-    problem = "ggml was not found when ropecheck was built; `make peers` installs it";
   throw InputError(fmt::format("cannot load {}: {}", name, problem));
 }
 
@@ -91,9 +94,8 @@ void serve_target(const std::string& plugin) {
   serve([&] { return builtin != nullptr ? builtin->open() : open_plugin(plugin); });
 }
 
-std::optional<fs::path> ggml_adapter() {
-  const fs::path adapter = own_path().replace_filename("ropecheck-ggml.so");
-  return fs::exists(adapter) ? std::optional(adapter) : std::nullopt;
+fs::path Module::path() const {
+  return own_path().replace_filename(fmt::format("ropecheck-{}.so", name));
 }
 
 }  // namespace ropecheck

@@ -1,12 +1,13 @@
 // From a target's name on the command line to the process that runs it.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "cli/commands.hpp"
+#include "cli/options.hpp"
 #include "properties/harness/target.hpp"
 
 namespace ropecheck {
@@ -35,7 +36,20 @@ std::filesystem::path own_path();
 /// Throws InputError, saying what is missing, if ropecheck-fuzz was not built.
 std::filesystem::path fuzzer_path();
 
-/// The ggml adapter's library, if it was built.
-std::optional<std::filesystem::path> ggml_adapter();
+/// A target that needs another library, and so is a plug-in beside the command.
+struct Module {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view needs;
+
+  std::filesystem::path path() const;
+};
+
+inline constexpr std::array kModules{
+    Module{"cuda", "our CUDA kernel, at strict precision",
+           "it is built by CMake where nvcc is found"},
+    Module{"opencl", "our OpenCL kernel, at strict precision",
+           "it is built by CMake where OpenCL's headers are found"},
+    Module{"ggml", "ggml_rope_ext on the CPU", "`make peers` installs ggml"}};
 
 }  // namespace ropecheck

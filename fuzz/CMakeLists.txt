@@ -3,7 +3,7 @@ add_library(ropecheck_fuzzing STATIC
   campaign.cpp driver.cpp features.cpp journal.cpp messages.cpp mutator.cpp scope.cpp triage.cpp
   readers/readers.cpp)
 target_link_libraries(ropecheck_fuzzing
-  PUBLIC ropecheck_search PRIVATE ropecheck_config nlohmann_json::nlohmann_json Boost::headers)
+  PUBLIC ropecheck_search PRIVATE ropecheck_config ropecheck_files nlohmann_json::nlohmann_json Boost::headers)
 optimise_lightly(ropecheck_fuzzing)
 
 # Another compiler's sanitizers cannot share a process with Clang's.
@@ -61,9 +61,9 @@ add_instrumented(instrumented_cases address,undefined ropecheck_core)
 target_link_libraries(instrumented_cases PUBLIC ropecheck_reference nlohmann_json::nlohmann_json)
 add_instrumented(instrumented_configs address,undefined ropecheck_config)
 target_link_libraries(instrumented_configs PUBLIC ropecheck_reference JsonCpp::JsonCpp)
-foreach(reader case config)
-  add_executable(fuzz-${reader}-reader EXCLUDE_FROM_ALL readers/main.cpp readers/readers.cpp)
-  target_compile_definitions(fuzz-${reader}-reader PRIVATE READER=exercise_${reader}_reader)
-  target_link_libraries(fuzz-${reader}-reader PRIVATE instrumented_cases instrumented_configs)
-  link_with_libfuzzer(fuzz-${reader}-reader)
-endforeach()
+find_package(tomlplusplus REQUIRED)
+add_instrumented(instrumented_files address,undefined ropecheck_files)
+target_link_libraries(instrumented_files PUBLIC ropecheck_checks tomlplusplus::tomlplusplus)
+add_executable(fuzz-readers EXCLUDE_FROM_ALL readers/main.cpp readers/readers.cpp)
+target_link_libraries(fuzz-readers PRIVATE instrumented_cases instrumented_configs instrumented_files)
+link_with_libfuzzer(fuzz-readers)

@@ -227,6 +227,7 @@ typedef struct ropecheck_plugin {
   uint32_t axes;          /* Default: ROPECHECK_AXES_SINGLE. */
   uint32_t output_dtypes; /* Default: ROPECHECK_DATA. */
   int32_t converts;       /* The outputs that get those types: ROPECHECK_CONVERTS_... */
+  const char* versions;   /* Of the kernel and its libraries, for reports. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

@@ -14,3 +14,15 @@ add_layer(search PUBLIC ropecheck_diagnosis PRIVATE rapidcheck Threads::Threads)
 # GCC cannot see that rc::Maybe is read only when it is set.
 set_source_files_properties(search/shrink.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+add_layer(sweep PUBLIC ropecheck_search)
+# As in the screen; and nothing here traps, so that comparisons vectorise.
+target_compile_options(ropecheck_sweep PRIVATE -ffp-contract=fast -fno-trapping-math)
+find_package(tomlplusplus REQUIRED)
+add_layer(files PUBLIC ropecheck_checks
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Boost::headers)
+add_layer(offline PUBLIC ropecheck_search ropecheck_files)
+optimise_lightly(ropecheck_files ropecheck_offline)
+
+add_user_library(frequencies frequencies/frequencies.cpp harness/c_spec.cpp)
+target_link_libraries(frequencies PRIVATE ropecheck_reference)
+optimise_lightly(frequencies)

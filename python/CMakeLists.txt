@@ -19,7 +19,7 @@ if(SKBUILD)
   set_target_properties(${engine} PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS ${engine} RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine
-    PRE_INCLUDE_REGEXES fmt hwy jsoncpp pugixml PRE_EXCLUDE_REGEXES .)
+    PRE_INCLUDE_REGEXES fmt hwy jsoncpp pugixml tomlplusplus PRE_EXCLUDE_REGEXES .)
   install(FILES ${adapters} DESTINATION ropecheck/adapters)
   install(FILES ${PROJECT_SOURCE_DIR}/impl/ropecheck.h DESTINATION ropecheck/include)
   return()

@@ -54,6 +54,7 @@ AngleError::AngleError(const NormalForm& form, const Precision& precision, DType
       const Ball ball = given ? number.given(frequency) : frequencies[i];
       const auto radius = static_cast<double>(std::fmin(ball.radius, kAnyFrequency));
       is_ambiguous_ |= radius > kAmbiguous * frequency;
+      slopes.frequency = radius;
       const double count = 1 + reduction;  // 1: the product with the position.
       slopes.near = radius + (frequency + radius) * number.compounded(count);
       // The position is rounded too.

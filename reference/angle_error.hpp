@@ -27,15 +27,21 @@ class AngleError {
     return distance * (slope(plane, distance) + slopes_[plane].delivery) + rotations * constant_;
   }
 
+  /// The part of either that the frequency alone causes.
+  double from_frequency(int plane, double distance) const {
+    return distance * slopes_[plane].frequency;
+  }
+
   /// Whether rounding can change some plane's frequency outright, so that it is hardly checked.
   bool is_ambiguous() const { return is_ambiguous_; }
 
  private:
   /// Radians of error per position.
   struct Slopes {
-    double near;      ///< While the angle type holds the position exactly.
-    double far;       ///< Beyond that.
-    double delivery;  ///< Our own rounding of an angle table.
+    double near;       ///< While the angle type holds the position exactly.
+    double far;        ///< Beyond that.
+    double delivery;   ///< Our own rounding of an angle table.
+    double frequency;  ///< The part of `near` and `far` that comes before the product.
   };
 
   double slope(int plane, double distance) const {

@@ -59,6 +59,7 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
   const DType table = resolve(precision.table, data);
   const DType first = delivers_cos_sin(delivery.form) ? delivery.dtype : trig_type(precision, data);
   const Rounding trig = trig_error(precision, data, delivery);
+  trig_relative_ = trig.relative;
   trig_absolute_ = static_cast<double>(trig.absolute) * (1 + factor_.relative);
   const Rounding input = flushing(data, flush).then(conversion(data, arithmetic, flush));
   product_ = input.then(operation_in(arithmetic, flush));
@@ -72,6 +73,7 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
     storing = storing.then({narrowing.relative});
     output_floor_ = narrowing.absolute;
   }
+  storing_relative_ = storing.relative;
   // A sum that underflows is exact, unless it is flushed.
   result_ = Rounding{unit_roundoff(arithmetic), flushing(arithmetic, flush).absolute}.then(storing);
   if (output_.scale != 1) {
@@ -131,9 +133,9 @@ Bounds::Terms Bounds::terms_for(double gain, Index steps) const {
       (trig_absolute_ * gain + underflow) * (1 + applying.then(product_).relative) + oracle * gain +
       lost * output_.scale;
   const double largest_factor = magnified * (1 + relative) + absolute;
-  return {gain, relative, absolute,
-          2 * product_.absolute * largest_factor * (1 + result_.relative) +
-              result_.absolute * magnified + output_floor_};
+  const long double floor = 2 * product_.absolute * largest_factor * (1 + result_.relative) +
+                            result_.absolute * magnified + output_floor_;
+  return {gain, relative, absolute, floor, static_cast<double>(floor)};
 }
 
 Rounding Bounds::noise_for(const Terms& terms) const {
@@ -156,6 +158,25 @@ Rounding Bounds::plane_noise(Index position, Side side) const {
   if (!form().decays()) return plane_noise_;
   return noise_for(
       terms_for(gains(position, side).least, form().steps_from_center(position, side)));
+}
+
+ErrorSources Bounds::sources(int plane, Index position) const {
+  const double distance = std::fabs(static_cast<double>(position));
+  const double drift = angle_error_.from_exact(plane, distance, 1);
+  const double chord = std::min(drift, 2.0);
+  const double share = drift > 0 ? angle_error_.from_frequency(plane, distance) / drift : 0;
+  const double gain = gain_error_.relative(form().steps_from_center(position, Side::query));
+  const double sqrt2 = std::numbers::sqrt2;
+  ErrorSources sources{
+      .frequency = chord * share,
+      .angle = chord * (1 - share),
+      .trig = sqrt2 * (trig_relative_ + gain) + 2 * trig_absolute_,
+      .table = sqrt2 * (factor_.relative - trig_relative_) + delivery_error(delivery_).relative,
+      .output = storing_relative_};
+  const Rounding noise = plane_noise(position);
+  sources.arithmetic = noise.relative + static_cast<double>(noise.absolute) - sources.trig -
+                       sources.table - sources.output;
+  return sources;
 }
 
 double Bounds::bias_limit(Index position) const {

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "reference/angle_error.hpp"
+#include "reference/error_sources.hpp"
 #include "reference/gain_error.hpp"
 #include "reference/oracle.hpp"
 #include "reference/rounding.hpp"
@@ -76,21 +77,18 @@ class Bounds {
                             ? terms_for(static_cast<double>(form().gain_at(plane, position, side)),
                                         form().steps_from_center(position, side))
                             : terms_;
-    const double drift = angle_error_.as_delivered(plane, std::fabs(static_cast<double>(position)));
-    const double sine = std::min(drift, 1.0);
-    const double versine = std::min(drift * drift / 2, 2.0);
-    // The largest |cos| and |sin| anywhere within the drift.
-    const double cos = std::fabs(static_cast<double>(turn.cos));
-    const double sin = std::fabs(static_cast<double>(turn.sin));
-    const double largest_cos = std::min(cos + sin * sine, std::max(cos, terms.gain));
-    const double largest_sin = std::min(sin + cos * sine, std::max(sin, terms.gain));
-    const double grown = 1 + result_.relative;
-    return {.turn = turn,
-            .own = (largest_cos * terms.relative + terms.absolute) * grown,
-            .cross = (largest_sin * terms.relative + terms.absolute) * grown,
-            .sag = versine * grown + result_.relative,
-            .swing = sine * grown,
-            .floor = static_cast<Real>(terms.floor)};
+    const double distance = std::fabs(static_cast<double>(position));
+    return rotor_for(turn, angle_error_.as_delivered(plane, distance), terms);
+  }
+
+  /// Whether a rotor follows from the exact turn and the drift alone.
+  bool has_plain_rotors() const {
+    return delivery_.form <= AngleForm::frequencies && !form().decays() && output_.scale == 1;
+  }
+  /// Then this is that rotor, in a form that a loop can vectorise. `turn` includes the gain.
+  template <class Real>
+  [[gnu::always_inline]] Rotor<Real> plain_rotor(Turn<Real> turn, double drift) const {
+    return rotor_for(turn, drift, terms_);
   }
 
   /// What a converting kernel makes of an unrotated element: the exact value, and the bound.
@@ -108,6 +106,10 @@ class Bounds {
   /// The length of the noise in any plane of a head, against the exact rotation and divided by the
   /// gain. It is relative to the plane's length, and only under xPos depends on the position.
   Rounding plane_noise(Index position = 0, Side side = Side::query) const;
+
+  /// Bounds the length of a plane's error against the exact rotation, for any input plane of length
+  /// 1 or more that does not overflow.
+  ErrorSources sources(int plane, Index position) const;
 
   /// How far the mean of |y| / |x| over thousands of angles may be from 1, if rounding is to
   /// nearest.
@@ -130,7 +132,30 @@ class Bounds {
     double relative;  ///< Per unit of |x cos| or |x sin|, the gain included.
     double absolute;  ///< Per unit of |x|.
     long double floor;
+    double narrow_floor;  ///< For judging in double, without long double's slow instructions.
   };
+
+  template <class Real>
+  [[gnu::always_inline]] Rotor<Real> rotor_for(Turn<Real> turn, double drift,
+                                               const Terms& terms) const {
+    const auto least = [](double a, double b) { return b < a ? b : a; };
+    const auto most = [](double a, double b) { return a < b ? b : a; };
+    const double sine = least(drift, 1);
+    const double versine = least(drift * drift / 2, 2);
+    // The largest |cos| and |sin| anywhere within the drift.
+    const double cos = std::fabs(static_cast<double>(turn.cos));
+    const double sin = std::fabs(static_cast<double>(turn.sin));
+    const double largest_cos = least(cos + sin * sine, most(cos, terms.gain));
+    const double largest_sin = least(sin + cos * sine, most(sin, terms.gain));
+    const double grown = 1 + result_.relative;
+    return {.turn = turn,
+            .own = (largest_cos * terms.relative + terms.absolute) * grown,
+            .cross = (largest_sin * terms.relative + terms.absolute) * grown,
+            .sag = versine * grown + result_.relative,
+            .swing = sine * grown,
+            .floor =
+                std::is_same_v<Real, double> ? terms.narrow_floor : static_cast<Real>(terms.floor)};
+  }
 
   Terms terms_for(double gain, Index steps) const;
   Rounding noise_for(const Terms& terms) const;
@@ -141,10 +166,12 @@ class Bounds {
   Delivery delivery_;
   AngleError angle_error_;
   GainError gain_error_;
+  double trig_relative_;
   double trig_absolute_;  ///< Per unit of gain.
   Rounding factor_;       ///< Without that.
   Rounding product_;
   Rounding result_;
+  double storing_relative_;  ///< The part of that after the sum.
   Rounding scaling_;
   Rounding passing_;
   long double output_floor_ = 0;  ///< Of a converted output, which no gain or scale follows.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reference/cloned.hpp"
+
 namespace ropecheck {
 namespace {
 
@@ -46,6 +48,17 @@ std::uint16_t encode(double value) {
 
 }  // namespace
 
+std::vector<DType> parse_input_types(std::span<const std::string> texts) {
+  std::vector<DType> dtypes;
+  for (const std::string& text : texts) {
+    const auto dtype = parse_name<DType>(text, "dtype");
+    if (std::ranges::count(kInputTypes, dtype) == 0)
+      throw InputError(text + " serves only as an output");
+    if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);
+  }
+  return dtypes;
+}
+
 double unit_roundoff(DType dtype) { return power_of_two(-format_of(dtype).digits); }
 
 double largest_finite(DType dtype) {
@@ -77,6 +90,24 @@ void store_all(DType dtype, std::byte* destination, std::span<const double> valu
     return store_each([](double value) { return encode<DType::bf16>(value); });
   store_each(
       [dtype](double value) { return static_cast<std::uint8_t>(encode_narrow(dtype, value)); });
+}
+
+ROPECHECK_CLONES void load_each(DType dtype, const std::byte* source, double* __restrict values,
+                                std::size_t count) {
+  const auto bits = [source](std::size_t i) { return load_as<std::uint16_t>(source + 2 * i); };
+  if (dtype == DType::f32) {
+    for (std::size_t i = 0; i < count; ++i) values[i] = load_as<float>(source + 4 * i);
+  } else if (dtype == DType::f16) {
+    for (std::size_t i = 0; i < count; ++i) values[i] = decode_f16(bits(i));
+  } else if (dtype == DType::bf16) {
+    for (std::size_t i = 0; i < count; ++i) values[i] = decode_bf16(bits(i));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) values[i] = load(dtype, source + i * size_of(dtype));
+  }
+}
+
+void load_all(DType dtype, const std::byte* source, std::span<double> values) {
+  load_each(dtype, source, values.data(), values.size());
 }
 
 double round_to(DType dtype, double value) {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <limits>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "reference/names.hpp"
 
@@ -16,6 +18,9 @@ namespace ropecheck {
 enum class DType { f64, f32, f16, bf16, e4m3, e5m2 };
 constexpr auto names(DType) { return name_list("f64", "f32", "f16", "bf16", "e4m3", "e5m2"); }
 inline constexpr std::array kInputTypes{DType::f64, DType::f32, DType::f16, DType::bf16};
+
+/// Without repeats. Throws InputError for a name that is not among those.
+std::vector<DType> parse_input_types(std::span<const std::string> texts);
 
 struct Format {
   int bytes;
@@ -95,6 +100,8 @@ inline void store(DType dtype, std::byte* destination, double value) {
 }
 
 void store_all(DType dtype, std::byte* destination, std::span<const double> values);
+
+void load_all(DType dtype, const std::byte* source, std::span<double> values);
 
 double round_to(DType dtype, double value);
 

@@ -25,6 +25,10 @@ bool depends_on_length(ScheduleKind kind) {
   return settled_length(spec, kPositionLimit) != settled_length(spec, 0);
 }
 
+bool depends_on_context(ScheduleKind kind) {
+  return family_of(kind) == ScheduleKind::dynamic || kind == ScheduleKind::longrope_vllm;
+}
+
 Length settled_length(const Spec& spec, Length length) {
   const Length original = spec.schedule.original_max_position_embeddings;
   switch (spec.schedule.kind) {

@@ -14,6 +14,9 @@ std::int64_t length_of(std::span<const std::int64_t> positions);
 
 bool depends_on_length(ScheduleKind kind);
 
+/// Whether max_position_embeddings enters the frequencies.
+bool depends_on_context(ScheduleKind kind);
+
 /// One length for all that give the same rotation as this one.
 std::int64_t settled_length(const Spec& spec, std::int64_t length);
 

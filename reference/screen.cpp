@@ -1,10 +1,6 @@
 #include "reference/screen.hpp"
 
-#if defined(__x86_64__)
-#define ROPECHECK_CLONES __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define ROPECHECK_CLONES
-#endif
+#include "reference/cloned.hpp"
 
 namespace ropecheck {
 namespace {
@@ -34,7 +30,6 @@ template <Index kStep>
 
 }  // namespace
 
-// Not in the unnamed namespace: Clang 14 emits no dispatcher for an internal function's clones.
 ROPECHECK_CLONES bool screen_head(const float* x, const float* y, bool half, const double* columns,
                                   Index planes, double floor, double ratio) {
   return half ? all_within<1>(x, y, planes, columns, planes, floor, ratio)

@@ -30,20 +30,7 @@ Json tally_json(const Tally& tally) {
           {"nonfinite_left_plane", tally.nonfinite_left_plane}};
 }
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json finding_json(const Finding& finding) {
-  Json json{{"case_index", finding.case_index},
-            {"shrink_steps", finding.shrink_steps},
-            {"confirmed", finding.confirmed},
-            {"cause", or_null(finding.diagnosis.cause)},
-            {"measured", or_null(finding.diagnosis.measured)},
-            {"file", or_null(finding.file)}};
-  json.update(to_json_value(finding.reproducer));
-  return json;
-}
-
-Json property_json(const PropertyResult& property) {
+Json property_json(const Result& result, const PropertyResult& property) {
   Json json{
       {"name", property.name}, {"status", name(property.status)}, {"reason", property.reason}};
   if (!property.layer_type.empty()) json["layer_type"] = property.layer_type;
@@ -52,12 +39,19 @@ Json property_json(const PropertyResult& property) {
   json["findings"] = Json::array();
   for (const Finding& finding : property.findings)
     json["findings"].push_back(finding_json(finding));
+  for (const Finding& finding : property.waived) {
+    const int line = finding.reproducer.failure.waiver;
+    Json entry{{"waiver",
+                {{"line", line},
+                 {"reason", result.reason_for(finding)},
+                 {"cases", property.waived_cases.at(line)}}}};
+    entry.update(finding_json(finding));
+    json["waived"].push_back(entry);
+  }
   return json;
 }
 
-}  // namespace
-
-std::string json_report(const Result& result) {
+Json result_json(const Result& result) {
   Json json{{"format", "ropecheck-result"},
             {"version", kVersion},
             {"ropecheck", ROPECHECK_VERSION},
@@ -73,6 +67,11 @@ std::string json_report(const Result& result) {
             {"not_exercised", Json::array()},
             {"properties", Json::array()}};
   if (result.model) json["model"] = model_json(*result.model);
+  if (result.model) json["model_name"] = result.model_name;
+  if (result.shard.count > 1)
+    json["shard"] = {{"index", result.shard.index}, {"count", result.shard.count}};
+  json["regressions"] = {{"run", result.regressions.run},
+                         {"left_out", result.regressions.left_out}};
   if (const auto& fuzzing = result.fuzzing) {
     json["fuzzing"] = {{"coverage", fuzzing->has_coverage},
                        {"jobs", fuzzing->jobs},
@@ -86,7 +85,34 @@ std::string json_report(const Result& result) {
     json["not_exercised"].push_back({{"feature", gap.feature}, {"reason", gap.reason}});
   }
   for (const PropertyResult& property : result.properties)
-    json["properties"].push_back(property_json(property));
+    json["properties"].push_back(property_json(result, property));
+  return json;
+}
+
+}  // namespace
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json finding_json(const Finding& finding) {
+  Json json{{"case_index", finding.case_index},
+            {"shrink_steps", finding.shrink_steps},
+            {"confirmed", finding.confirmed},
+            {"cause", or_null(finding.diagnosis.cause)},
+            {"measured", or_null(finding.diagnosis.measured)},
+            {"file", or_null(finding.file)},
+            {"origin", or_null(finding.origin)}};
+  json.update(to_json_value(finding.reproducer));
+  return json;
+}
+
+std::string json_report(const Results& results, bool as_a_list) {
+  Json json{
+      {"format", "ropecheck-results"}, {"version", kVersion}, {"verdict", name(results.verdict())}};
+  for (const Result& run : results.runs) json["runs"].push_back(result_json(run));
+  if (!as_a_list) json = Json(json["runs"].front());
+  json["unused_waivers"] = Json::array();
+  for (const Waiver& waiver : results.unused_waivers)
+    json["unused_waivers"].push_back({{"line", waiver.line}, {"reason", waiver.reason}});
   return dump(json, 1) + "\n";
 }
 

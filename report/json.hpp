@@ -2,11 +2,16 @@
 
 #include <string>
 
+#include "properties/core/json.hpp"
 #include "properties/core/result.hpp"
 
 namespace ropecheck {
 
 /// docs/formats.md describes the document.
-std::string json_report(const Result& result);
+/// Unless `as_a_list`, the document is that of the only run.
+std::string json_report(const Results& results, bool as_a_list);
+
+Json finding_json(const Finding& finding);
+Json or_null(const std::string& text);
 
 }  // namespace ropecheck

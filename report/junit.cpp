@@ -16,7 +16,7 @@ void set(pugi::xml_node node, const char* key, std::string_view text) {
 
 pugi::xml_node add_test(pugi::xml_node suite, const Result& result, std::string_view name) {
   pugi::xml_node test = suite.append_child("testcase");
-  set(test, "classname", "ropecheck." + result.target);
+  set(test, "classname", "ropecheck." + title_of(result));
   set(test, "name", name);
   return test;
 }
@@ -26,7 +26,9 @@ void add_property(pugi::xml_node suite, const Result& result, const PropertyResu
   if (property.status == Status::passed) return;
   if (property.status != Status::failed) {
     return set(test.append_child("skipped"), "message",
-               fmt::format("{}: {}", name(property.status), property.reason));
+               fmt::format("{}: {}", name(property.status),
+                           property.waived.empty() ? property.reason
+                                                   : result.reason_for(property.waived.front())));
   }
   if (property.findings.empty())
     return set(test.append_child("failure"), "message", property.reason);
@@ -43,12 +45,9 @@ void add_property(pugi::xml_node suite, const Result& result, const PropertyResu
   failure.text() = text.c_str();
 }
 
-}  // namespace
-
-std::string junit_report(const Result& result) {
-  pugi::xml_document document;
-  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
-  set(suite, "name", "ropecheck " + result.target);
+void add_suite(pugi::xml_node suites, const Result& result) {
+  pugi::xml_node suite = suites.append_child("testsuite");
+  set(suite, "name", "ropecheck " + title_of(result));
   pugi::xml_node settings = suite.append_child("properties");
   for (const auto& [key, value] : {std::pair{"seed", std::to_string(result.seed)},
                                    std::pair{"level", std::string(result.level_name())},
@@ -68,6 +67,14 @@ std::string junit_report(const Result& result) {
     suite.append_attribute(key) = suite.select_nodes(path).size();
   }
   set(suite, "time", fmt::format("{:.3f}", result.seconds));
+}
+
+}  // namespace
+
+std::string junit_report(const Results& results) {
+  pugi::xml_document document;
+  const pugi::xml_node suites = document.append_child("testsuites");
+  for (const Result& run : results.runs) add_suite(suites, run);
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();

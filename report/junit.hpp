@@ -7,6 +7,6 @@
 namespace ropecheck {
 
 /// One test for each property, and an erroring one for each reason that the run could not judge.
-std::string junit_report(const Result& result);
+std::string junit_report(const Results& results);
 
 }  // namespace ropecheck

@@ -19,6 +19,10 @@ std::string property_line(const PropertyResult& property) {
   std::string text = printable(property.reason);
   if (!property.findings.empty()) {
     text = "broken: " + property.findings.front().reproducer.failure.claim;
+  } else if (property.status == Status::waived) {
+    Index waived = 0;
+    for (const auto& [line, cases] : property.waived_cases) waived += cases;
+    text = fmt::format("{:>5} of {:>5} cases failed under a waiver", waived, tally.cases);
   } else if (property.status == Status::passed) {
     text = fmt::format("{:>5} of {:>5} cases judged", tally.judged, tally.cases);
     if (tally.worst_ratio > 0) text += fmt::format(", worst error/bound {:.2f}", tally.worst_ratio);
@@ -26,7 +30,7 @@ std::string property_line(const PropertyResult& property) {
     if (tally.bit_different == 0 && tally.bit_identical > 0) text += ", bit-identical";
     if (tally.nonfinite_left_plane) text += ", a NaN spreads within its head";
   }
-  const std::array labels{"ok", "FAIL", "unverified", "skipped"};
+  const std::array labels{"ok", "FAIL", "unverified", "skipped", "waived"};
   return fmt::format("{:<11}{:<17}{}\n", labels.at(static_cast<std::size_t>(property.status)),
                      property.name, text);
 }
@@ -40,29 +44,31 @@ bool repeats(const Finding& finding, const Finding& earlier) {
 }
 
 std::string finding_text(const PropertyResult& property, const Finding& finding,
-                         std::string_view target) {
-  const std::string history =
-      finding.confirmed ? "shrunk in " + counted(finding.shrink_steps, "step")
-                        : "seen, but not on every run: suspect a race or uninitialised memory";
-  return fmt::format(
-      "\nFAIL {}   case {}, {}\n{}", one_line(property.title()), finding.case_index, history,
-      indented(describe(finding.reproducer, finding.file, target, finding.diagnosis)));
+                         const Result& result) {
+  const bool is_waived = finding.reproducer.failure.waiver != 0;
+  std::vector<std::string> lines =
+      describe(finding.reproducer, finding.file, result.target, finding.diagnosis);
+  if (is_waived) lines.push_back("waived because: " + one_line(result.reason_for(finding)));
+  return fmt::format("\n{} {}   {}\n{}", is_waived ? "WAIVED" : "FAIL", one_line(property.title()),
+                     history_of(finding), indented(lines));
 }
 
-std::string findings_text(const Result& result) {
+std::string findings_text(const Result& result, std::vector<Finding> PropertyResult::*list) {
   std::string text;
   std::string brief;
   std::vector<const Finding*> shown;
   for (const PropertyResult& property : result.properties) {
-    for (const Finding& finding : property.findings) {
+    for (const Finding& finding : property.*list) {
       const auto earlier = std::ranges::find_if(
           shown, [&](const Finding* other) { return repeats(finding, *other); });
       if (earlier == shown.end()) {
         shown.push_back(&finding);
-        text += finding_text(property, finding, result.target);
+        text += finding_text(property, finding, result);
       } else {
-        brief += fmt::format("FAIL {}, as {} above: {}\n", one_line(property.title()),
-                             (*earlier)->reproducer.property, printable(finding.file));
+        brief += fmt::format("{} {}, as {} above: {}\n",
+                             list == &PropertyResult::waived ? "WAIVED" : "FAIL",
+                             one_line(property.title()), (*earlier)->reproducer.property,
+                             one_line(finding.file.empty() ? finding.origin : finding.file));
       }
     }
   }
@@ -111,6 +117,15 @@ std::string limits_text(const Result& result) {
   return text;
 }
 
+std::string regressions_text(const Result& result) {
+  const auto& [run, left_out] = result.regressions;
+  std::string text =
+      run == 0 ? "" : fmt::format("regressions: {} ran first\n", counted(run, "saved case"));
+  for (const std::string& line : left_out)
+    text += fmt::format("regression left out: {}\n", one_line(line));
+  return text;
+}
+
 std::string fuzzing_text(const Result& result) {
   if (!result.fuzzing) return "";
   const Fuzzing& fuzzing = *result.fuzzing;
@@ -129,18 +144,8 @@ std::string fuzzing_text(const Result& result) {
   return text + "\n";
 }
 
-std::string verdict_text(const Result& result) {
-  std::map<Status, Index> counts;
-  for (const PropertyResult& property : result.properties) ++counts[property.status];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [status, count] : counts)
-    parts.push_back(fmt::format("{} {}", count, name(status)));
-  const std::array labels{"PASSED", "FAILED", "NOT JUDGED"};
-  return fmt::format("{}: properties {}; {} run, {} declined, in {:.1f} s\n",
-                     labels.at(static_cast<std::size_t>(result.verdict)), fmt::join(parts, ", "),
-                     counted(result.total.cases, "case"), result.total.declined_cases(),
-                     result.seconds);
+std::string_view label_of(Verdict verdict) {
+  return name_list("PASSED", "FAILED", "NOT JUDGED").at(static_cast<std::size_t>(verdict));
 }
 
 }  // namespace
@@ -150,6 +155,20 @@ std::string text_heading(std::string_view target, std::string_view level, std::u
   return fmt::format("seed {}, level {}, target {}, precision {}{}\n", seed, level,
                      printable(target), to_string(precision),
                      precision.intrinsics ? " (a model of GPU intrinsics, not a guarantee)" : "");
+}
+
+std::string verdict_text(const Result& result) {
+  std::map<Status, Index> counts;
+  for (const PropertyResult& property : result.properties) ++counts[property.status];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [status, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, name(status)));
+  const auto [index, count] = result.shard;
+  return fmt::format(
+      "{}{}: properties {}; {} run, {} declined, in {:.1f} s\n", label_of(result.verdict),
+      count > 1 ? fmt::format(" (shard {} of {})", index, count) : "", fmt::join(parts, ", "),
+      counted(result.total.cases, "case"), result.total.declined_cases(), result.seconds);
 }
 
 std::string text_report(const Result& result) {
@@ -162,10 +181,23 @@ std::string text_report(const Result& result) {
     layer_type = property.layer_type;
     text += property_line(property);
   }
-  text += findings_text(result) + "\n" + limits_text(result) + fuzzing_text(result);
+  text += findings_text(result, &PropertyResult::waived) +
+          findings_text(result, &PropertyResult::findings) + "\n" + regressions_text(result) +
+          limits_text(result) + fuzzing_text(result);
   for (const std::string& problem : result.problems)
     text += fmt::format("problem: {}\n", printable(problem));
   return text + verdict_text(result);
+}
+
+std::string text_ending(const Results& results) {
+  std::string text;
+  for (const Waiver& waiver : results.unused_waivers)
+    text += fmt::format("warning: {}\n", unused_waiver_text(results, waiver));
+  if (results.runs.size() == 1) return text;
+  text += "\n";
+  for (const Result& run : results.runs)
+    text += fmt::format("{:<12}{}\n", label_of(run.verdict), title_of(run));
+  return text;
 }
 
 std::string text_found(const Finding& finding) {

@@ -13,6 +13,11 @@ std::string text_heading(std::string_view target, std::string_view level, std::u
                          const Precision& precision);
 
 std::string text_report(const Result& result);
+/// Its last line.
+std::string verdict_text(const Result& result);
+
+/// What follows the last run: unused waivers, and a line for each run if there are several.
+std::string text_ending(const Results& results);
 
 /// One line, for a finding that a long run has just made.
 std::string text_found(const Finding& finding);

@@ -69,7 +69,8 @@ void describe_storage(const Storage& storage, Phrases& phrases) {
 std::string data_text(const Data& data) {
   if (data.pattern == Pattern::unit) return "every plane (1, 0)";
   if (data.pattern != Pattern::given) return fmt::format("{} data", name(data.pattern));
-  if (std::ssize(data.values) > kMostValuesShown) return "data as in the file";
+  if (data.values.empty() || std::ssize(data.values) > kMostValuesShown)
+    return "data as in the file";
   return fmt::format("x = [{:.5g}]", fmt::join(data.values, ", "));
 }
 
@@ -118,7 +119,8 @@ std::string printable(std::string_view text) {
       next = start + 1;
     }
   }
-  return result;
+  // GitHub Actions takes this for a command, anywhere in a line.
+  return boost::replace_all_copy(result, "##[", "##\\x5b");
 }
 
 std::string one_line(std::string_view text) {
@@ -186,6 +188,25 @@ std::vector<std::string> describe(const Case& c) {
     lines.push_back(describe_call(c.calls[i]));
   }
   return lines;
+}
+
+std::string history_of(const Finding& finding) {
+  if (!finding.origin.empty()) return "in " + one_line(finding.origin);
+  return fmt::format("case {}, {}", finding.case_index,
+                     finding.confirmed
+                         ? "shrunk in " + counted(finding.shrink_steps, "step")
+                         : "seen, but not on every run: suspect a race or uninitialised memory");
+}
+
+std::string title_of(const Result& result) {
+  return one_line(result.target + (result.model_name.empty() ? "" : " on " + result.model_name));
+}
+
+std::string unused_waiver_text(const Results& results, const Waiver& waiver) {
+  const bool is_shard = results.runs.front().shard.count > 1;
+  return one_line(fmt::format(
+      "the waiver at {}:{} matched no failure{} ({})", results.project_file, waiver.line,
+      is_shard ? " in this shard" : "; remove it if the fault is mended", waiver.reason));
 }
 
 std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,

@@ -29,6 +29,12 @@ std::string describe(const Schedule& schedule);
 /// The spec, then a line for each call.
 std::vector<std::string> describe(const Case& c);
 
+/// Where a finding's case came from.
+std::string history_of(const Finding& finding);
+/// The target, and the model if there is one.
+std::string title_of(const Result& result);
+std::string unused_waiver_text(const Results& results, const Waiver& waiver);
+
 /// The case, what was measured, and how to see it again. `file` may be empty.
 std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
                                   std::string_view target, const Diagnosis& diagnosis = {});

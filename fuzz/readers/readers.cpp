@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "properties/core/case_file.hpp"
+#include "properties/files/array.hpp"
+#include "properties/files/manifest.hpp"
+#include "properties/files/project.hpp"
 #include "reference/config/model.hpp"
 #include "reference/length.hpp"
 #include "reference/normal_form.hpp"
@@ -26,31 +29,77 @@ void expect_usable(const Spec& spec) {
     require(std::isfinite(plane.frequency), "a frequency is not finite");
 }
 
-}  // namespace
-
-bool exercise_case_reader(std::string_view text) {
-  Reproducer reproducer;
+template <class Parser>
+auto accepted(Parser parse) -> std::optional<decltype(parse())> {
   try {
-    reproducer = parse_case_file(text);
+    return parse();
   } catch (const InputError&) {
-    return false;
+    return std::nullopt;
   }
-  const std::string written = format_case_file(reproducer);
+}
+
+bool exercise_case(std::string_view text) {
+  const auto reproducer = accepted([&] { return parse_case_file(text); });
+  if (!reproducer) return false;
+  const std::string written = format_case_file(*reproducer);
   require(format_case_file(parse_case_file(written)) == written, "a case changes when it is saved");
-  expect_usable(reproducer.failing.spec);
+  expect_usable(reproducer->failing.spec);
   return true;
 }
 
-bool exercise_config_reader(std::string_view text) {
-  Model model;
-  try {
-    model = read_model(text);
-  } catch (const InputError&) {
-    return false;
-  }
-  require(!model.layers.empty(), "a model has no layers");
-  for (const Layer& layer : model.layers) expect_usable(layer.spec);
+bool exercise_config(std::string_view text) {
+  const auto model = accepted([&] { return read_model(text); });
+  if (!model) return false;
+  require(!model->layers.empty(), "a model has no layers");
+  for (const Layer& layer : model->layers) expect_usable(layer.spec);
   return true;
+}
+
+bool exercise_array(const std::optional<Array>& array) {
+  if (!array) return false;
+  require(parse_safetensors(format_safetensors({{"y", *array}}), "y") == *array,
+          "an array changes when it is saved");
+  return true;
+}
+
+bool exercise_npy(std::string_view bytes) {
+  return exercise_array(accepted([&] { return parse_npy(bytes); }));
+}
+
+bool exercise_safetensors(std::string_view bytes) {
+  return exercise_array(accepted([&] { return parse_safetensors(bytes, std::nullopt); }));
+}
+
+bool exercise_manifest(std::string_view text) {
+  const auto manifest = accepted([&] { return parse_manifest(text); });
+  if (!manifest) return false;
+  const std::string written = format_manifest(*manifest);
+  require(format_manifest(parse_manifest(written)) == written,
+          "a manifest changes when it is saved");
+  for (const Vector& vector : manifest->vectors) expect_usable(vector.c.spec);
+  return true;
+}
+
+bool exercise_project(std::string_view text) {
+  const auto project = accepted([&] { return parse_project(text); });
+  if (!project) return false;
+  for (const Waiver& waiver : project->waivers) {
+    require(waiver.line > 0 && !waiver.reason.empty(), "a waiver has no line or reason");
+    require(!waiver.clauses.empty() || !waiver.kinds.empty(), "a waiver has no condition");
+  }
+  return true;
+}
+
+}  // namespace
+
+std::span<const Reader> readers() {
+  static constexpr std::array<Reader, 6> kReaders{{{"case", exercise_case},
+                                                   {"config", exercise_config},
+                                                   {"manifest", exercise_manifest},
+                                                   {"npy", exercise_npy},
+                                                   {"project", exercise_project},
+                                                   {"safetensors", exercise_safetensors}}};
+  return kReaders;
 }
 
 }  // namespace ropecheck::fuzz

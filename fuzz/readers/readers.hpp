@@ -2,14 +2,16 @@
 // was accepted. A refusal is an InputError; anything else that is thrown is a fault.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 namespace ropecheck::fuzz {
 
-/// An accepted case is written, and read back the same.
-bool exercise_case_reader(std::string_view text);
+struct Reader {
+  std::string_view name;  ///< Also that of its seeds' folder.
+  bool (*exercise)(std::string_view contents);
+};
 
-/// An accepted config gives valid specs, with finite frequencies and gains.
-bool exercise_config_reader(std::string_view text);
+std::span<const Reader> readers();
 
 }  // namespace ropecheck::fuzz

@@ -2,6 +2,7 @@
  * works directly on the buffers that it is given. */
 #include <ggml-cpu.h>
 #include <ggml.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "ggml_scaling.h"
@@ -107,6 +108,8 @@ static int create(const ropecheck_spec* spec, void** state, ropecheck_message* m
 }
 
 const ropecheck_plugin* ropecheck_entry(void) {
+  static char versions[64];
+  snprintf(versions, sizeof versions, "ggml %s", ggml_version());
   static const ropecheck_plugin plugin = {
       ROPECHECK_PLUGIN_HEADER,
       .create = create,
@@ -125,6 +128,7 @@ const ropecheck_plugin* ropecheck_entry(void) {
       .in_place = ROPECHECK_IN_PLACE_MAY,
       .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
               ROPECHECK_AXES_AXIAL,
+      .versions = versions,
   };
   return &plugin;
 }

@@ -10,6 +10,7 @@
 
 #include "impl/builtins.hpp"
 #include "impl/cpu/rope.hpp"
+#include "impl/kernels/adapter.hpp"
 
 namespace ropecheck::cpu {
 namespace {
@@ -26,29 +27,6 @@ Operand operand_of(const ropecheck_tensor* input, const ropecheck_tensor* output
     return result;
   };
   return {view(input), view(output), input->shape[input->ndim - 2]};
-}
-
-std::span<const double> doubles_of(const ropecheck_tensor* tensor) {
-  return {static_cast<const double*>(tensor->data), static_cast<std::size_t>(tensor->shape[0])};
-}
-
-/// Empty for a single axis.
-std::vector<int> axes_of(const ropecheck_spec& spec) {
-  const int planes = spec.rotary_dim / 2;
-  std::vector<int> axes;
-  if (spec.axes == ROPECHECK_AXES_CHUNKED) {
-    for (int axis = 0; axis < spec.axis_count; ++axis)
-      axes.insert(axes.end(), spec.sections[axis], axis);
-  } else if (spec.axes == ROPECHECK_AXES_INTERLEAVED) {
-    axes.resize(planes);
-    for (const int axis : {1, 2}) {
-      for (int i = axis; i < std::min(3 * spec.sections[axis], planes); i += 3) axes[i] = axis;
-    }
-  } else if (spec.axes != ROPECHECK_AXES_SINGLE) {
-    axes.resize(planes / 2, 0);
-    axes.resize(planes, 1);
-  }
-  return axes;
 }
 
 /// Empty but for xPos.
@@ -76,14 +54,21 @@ bool is_within_table(const ropecheck_call& call) {
   return true;
 }
 
+int thread_count() {
+  static const auto threads = static_cast<int>(std::thread::hardware_concurrency());
+  return threads;
+}
+
+int rotate_linked(const ropecheck_rotation* rotation, ropecheck_message* message) {
+  return ropecheck_cpu_rotate(rotation, thread_count(), message);
+}
+
 int rotate_call(void* /*state*/, const ropecheck_call* call) {
   const ropecheck_spec& spec = *call->spec;
   if (spec.rotary_dim % 2 != 0 || spec.rotary_dim > spec.head_dim) {
     return ropecheck_say(call->message, ROPECHECK_ERROR,
                          "rotary_dim must be even and at most head_dim");
   }
-  static const auto threads = static_cast<int>(std::thread::hardware_concurrency());
-  const std::vector<int> axes = axes_of(spec);
   const std::vector<long double> decays = decays_of(spec);
   Rotation rotation{
       .element = element_of(call->q),
@@ -100,12 +85,11 @@ int rotate_call(void* /*state*/, const ropecheck_call* call) {
       .gain = call->gain,
       .decays = decays,
       .center = center_of(*call),
-      .axes = axes,
       .operands = {operand_of(call->q, call->q_out), operand_of(call->k, call->k_out)}};
-  PhaseSteps steps;
+  std::vector<ropecheck_plane> steps;
   if (call->cos == nullptr) {
-    steps = phase_steps(doubles_of(call->frequencies), doubles_of(call->frequencies_low));
-    rotation.steps = &steps;
+    steps = kernels::planes_of(spec, call->frequencies->data, call->frequencies_low->data);
+    rotation.steps = steps.data();
   } else if (is_within_table(*call)) {
     rotation.table = {element_of(call->cos), call->cos->data, call->sin->data};
   } else {
@@ -120,7 +104,7 @@ int rotate_call(void* /*state*/, const ropecheck_call* call) {
     rotation.sequence_starts = {static_cast<const Index*>(call->cu_seqlens->data),
                                 static_cast<std::size_t>(call->cu_seqlens->shape[0])};
   }
-  rotate(rotation, threads);
+  rotate(rotation, thread_count());
   return ROPECHECK_OK;
 }
 
@@ -166,6 +150,12 @@ constexpr ropecheck_plugin kFromTable = [] {
   return plugin;
 }();
 
+constexpr ropecheck_plugin kLinked = [] {
+  ropecheck_plugin plugin = kernels::declared_with(kernels::rotate_on_host<rotate_linked>);
+  plugin.dtypes |= ROPECHECK_F64;
+  return plugin;
+}();
+
 /// 0 restores the choice of the best.
 auto pinned_to(std::int64_t instruction_set) {
   return [instruction_set] {
@@ -183,6 +173,7 @@ bool add_targets() {
   add_builtin(
       {"cpu:packed", "cpu, on packed sequences with an offset for each", [] { return &kPacked; }});
   add_builtin({"cpu:table", "cpu, on cos and sin tables of any type", [] { return &kFromTable; }});
+  add_builtin({"cpu:linked", "cpu, through the C API that programs link", [] { return &kLinked; }});
   return add_builtin({"cpu", "our vectorised kernel, at strict precision", pinned_to(0)});
 }
 

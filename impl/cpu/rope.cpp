@@ -10,11 +10,56 @@
 #include <hwy/highway.h>
 
 #include "impl/cpu/codec-inl.hpp"
+#include "impl/cpu/dense-inl.hpp"
 #include "impl/cpu/turns-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ropecheck::cpu::HWY_NAMESPACE {
 
+HWY_INLINE void* head_of(const View& view, Index size, Index row, Index token, Index head) {
+  const auto& strides = view.strides;
+  return static_cast<std::byte*>(view.data) +
+         (row * strides[0] + token * strides[1] + head * strides[2]) * size;
+}
+
+template <class Stored>
+HWY_INLINE void copy_unrotated(const Rotation& rotation, const Stored* x, Index x_step, Stored* y,
+                               Index y_step) {
+  if (x == y) return;
+  const Index first = rotation.first_channel;
+  const Index head_dim = rotation.head_dim;
+  for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
+  for (Index c = first + 2 * rotation.planes; c < head_dim; ++c) y[c * y_step] = x[c * x_step];
+}
+
+/// Tokens count through the whole batch. `prepare` is called whenever the turns have changed.
+template <class Real, class Prepare, class Rotate>
+HWY_INLINE void walk(const Rotation& rotation, Turns<Real>& turns, Index begin, Index end,
+                     Prepare prepare, Rotate rotate_heads) {
+  const auto& strides = rotation.position_strides;
+  Index row = begin / rotation.tokens;
+  Index token = begin % rotation.tokens;
+  for (Index index = begin; index < end; ++index) {
+    const Index* positions = rotation.positions + row * strides[1] + token * strides[2];
+    Index packed = 0;
+    if (const auto starts = rotation.sequence_starts; !starts.empty()) {
+      const auto sequence = std::ranges::upper_bound(starts, token) - starts.begin() - 1;
+      packed = rotation.positions[sequence] + token - starts[sequence];
+      positions = &packed;
+    }
+    for (const Operand& operand : rotation.operands) {
+      const bool is_key = &operand != rotation.operands.data();
+      if (!is_key || !rotation.decays.empty()) {
+        turns.compute(positions, is_key);
+        prepare();
+      }
+      if (operand.heads > 0) rotate_heads(operand, row, token);
+    }
+    if (++token == rotation.tokens) token = 0, ++row;
+  }
+}
+
+/// Any strides, sizes, pairing and output type.
 template <class Codec, bool kInterleaved>
 class Rotator {
  public:
@@ -34,24 +79,12 @@ class Rotator {
     if (rotation.inverse) std::swap(sources_, destinations_);
   }
 
-  /// Tokens count through the whole batch.
   void rotate_tokens(Index begin, Index end) {
-    for (Index index = begin; index < end; ++index) {
-      const Index row = index / rotation_.tokens;
-      const Index token = index % rotation_.tokens;
-      const auto& strides = rotation_.position_strides;
-      const Index* positions = rotation_.positions + row * strides[1] + token * strides[2];
-      Index packed = 0;
-      if (const auto starts = rotation_.sequence_starts; !starts.empty()) {
-        const auto sequence = std::ranges::upper_bound(starts, token) - starts.begin() - 1;
-        packed = rotation_.positions[sequence] + token - starts[sequence];
-        positions = &packed;
-      }
-      turns_.compute(positions, false);
-      rotate_heads(rotation_.operands[0], row, token);
-      if (!rotation_.decays.empty()) turns_.compute(positions, true);
-      rotate_heads(rotation_.operands[1], row, token);
-    }
+    walk(
+        rotation_, turns_, begin, end, [] {},
+        [this](const Operand& operand, Index row, Index token) {
+          rotate_heads(operand, row, token);
+        });
   }
 
  private:
@@ -63,12 +96,6 @@ class Rotator {
   using Route = std::array<Index, 2>;
   /// From one plane's first channel to the next one's.
   static constexpr Index kPlaneStep = kInterleaved ? 2 : 1;
-
-  static void* head_of(const View& view, Index size, Index row, Index token, Index head) {
-    const auto& strides = view.strides;
-    return static_cast<std::byte*>(view.data) +
-           (row * strides[0] + token * strides[1] + head * strides[2]) * size;
-  }
 
   void rotate_heads(const Operand& operand, Index row, Index token) {
     const Index x_step = operand.input.strides[3];
@@ -99,10 +126,7 @@ class Rotator {
     const auto lanes = static_cast<Index>(hn::Lanes(Reals()));
     const Index planes = planes_;
     const Index first = rotation_.first_channel;
-    if (x != y) {
-      for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
-      for (Index c = first + 2 * planes; c < rotation_.head_dim; ++c) y[c * y_step] = x[c * x_step];
-    }
+    copy_unrotated(rotation_, x, x_step, y, y_step);
     x += first * x_step;
     y += first * y_step;
     if (!staged_.empty()) return rotate_by_routes(x, x_step, y, y_step);
@@ -190,11 +214,69 @@ class Rotator {
   std::vector<Real> widened_;  ///< One head, if the output has another type.
 };
 
+#if HWY_TARGET != HWY_SCALAR
+/// Whether the output is too large to be worth keeping in the cache, and is in whole cache lines.
+bool should_stream(const Rotation& rotation) {
+  constexpr Index kLine = 64;
+  const Index size = size_of(rotation.element);
+  Index bytes = 0;
+  for (const auto& [input, output, heads] : rotation.operands) {
+    const Index misfits =
+        reinterpret_cast<std::intptr_t>(output.data) |
+        (output.strides[0] | output.strides[1] | output.strides[2] | rotation.planes) * size;
+    if (heads > 0 && (misfits % kLine != 0 || input.data == output.data)) return false;
+    bytes += rotation.batch * rotation.tokens * heads * rotation.head_dim * size;
+  }
+  return bytes >= kStreamedBytes && 2 * rotation.planes == rotation.head_dim;
+}
+
+/// False if the call is not one for the dense path.
+template <class Codec, bool kInterleaved>
+bool rotate_if_dense(const Rotation& rotation, Index begin, Index end) {
+  using Stored = typename Codec::Stored;
+  const auto is_strided = [](const Operand& o) {
+    return o.heads > 0 && (o.input.strides[3] != 1 || o.output.strides[3] != 1);
+  };
+  if (rotation.pairing > Pairing::interleaved || rotation.element != rotation.output_element ||
+      rotation.planes % Dense<Codec, kInterleaved>::step() != 0 ||
+      std::ranges::any_of(rotation.operands, is_strided))
+    return false;
+  Turns<typename Codec::Real> turns(rotation);
+  Dense<Codec, kInterleaved> dense(rotation.planes);
+  const bool streams = should_stream(rotation);
+  const auto rotate_heads = [&](const Operand& operand, Index row, Index token) HWY_ATTR {
+    const auto* x =
+        static_cast<const Stored*>(head_of(operand.input, sizeof(Stored), row, token, 0));
+    auto* y = static_cast<Stored*>(head_of(operand.output, sizeof(Stored), row, token, 0));
+    const Index x_stride = operand.input.strides[2];
+    const Index y_stride = operand.output.strides[2];
+    if (streams) return dense.template rotate<true>(x, x_stride, y, y_stride, operand.heads);
+    dense.template rotate<false>(x + rotation.first_channel, x_stride, y + rotation.first_channel,
+                                 y_stride, operand.heads);
+    for (Index head = 0; head < operand.heads && 2 * rotation.planes < rotation.head_dim; ++head)
+      copy_unrotated(rotation, x + head * x_stride, 1, y + head * y_stride, 1);
+  };
+  walk(
+      rotation, turns, begin, end, [&]() HWY_ATTR { dense.prepare(turns.cos(), turns.sin()); },
+      rotate_heads);
+  if (streams) hwy::FlushStream();
+  return true;
+}
+#endif
+
+template <class Codec, bool kInterleaved>
+void rotate_paired(const Rotation& rotation, Index begin, Index end) {
+#if HWY_TARGET != HWY_SCALAR
+  if (rotate_if_dense<Codec, kInterleaved>(rotation, begin, end)) return;
+#endif
+  Rotator<Codec, kInterleaved>(rotation).rotate_tokens(begin, end);
+}
+
 template <class Codec>
 void rotate_as(const Rotation& rotation, Index begin, Index end) {
   if (rotation.pairing == Pairing::interleaved)
-    return Rotator<Codec, true>(rotation).rotate_tokens(begin, end);
-  Rotator<Codec, false>(rotation).rotate_tokens(begin, end);
+    return rotate_paired<Codec, true>(rotation, begin, end);
+  rotate_paired<Codec, false>(rotation, begin, end);
 }
 
 void rotate_tokens(const Rotation& rotation, Index begin, Index end) {
@@ -217,6 +299,7 @@ void rotate(const Rotation& rotation, int threads) {
   // Less than this does not repay starting a thread.
   constexpr Index kElementsPerThread = Index{1} << 18;
   const Index tokens = rotation.batch * rotation.tokens;
+  if (tokens == 0) return;
   const Index heads = rotation.operands[0].heads + rotation.operands[1].heads;
   const Index worthwhile = tokens * heads * rotation.head_dim / kElementsPerThread;
   const Index parts = std::max<Index>(std::min({worthwhile, tokens, Index{threads}}), 1);

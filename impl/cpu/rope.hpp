@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "impl/ropecheck_kernels.h"
+
 namespace ropecheck::cpu {
 
 using Index = std::int64_t;
@@ -21,15 +23,6 @@ constexpr Index size_of(Element element) {
 
 /// As the plug-in header defines them.
 enum class Pairing { half, interleaved, interleaved_to_half, half_per_axis };
-
-/// Each plane's frequency as a 128-bit fraction of a turn per position, in two words.
-struct PhaseSteps {
-  std::vector<std::uint64_t> high;
-  std::vector<std::uint64_t> low;
-};
-
-/// From radians per position, each the unevaluated sum of two doubles.
-PhaseSteps phase_steps(std::span<const double> frequencies, std::span<const double> remainders);
 
 /// [batch, tokens, heads, head_dim]; strides count elements.
 struct View {
@@ -62,16 +55,15 @@ struct Rotation {
   Index planes = 0;
   Index first_channel = 0;  ///< Of those that are rotated; the others are copied.
   Pairing pairing = Pairing::half;
-  bool reversed = false;              ///< Turns by minus the angle.
-  bool inverse = false;               ///< Applies the transpose.
-  const PhaseSteps* steps = nullptr;  ///< One per plane; or else, for a single axis, a table.
+  bool reversed = false;                   ///< Turns by minus the angle.
+  bool inverse = false;                    ///< Applies the transpose.
+  const ropecheck_plane* steps = nullptr;  ///< One per plane; or else, for a single axis, a table.
   Table table;
   double gain = 1;
   /// Empty, or for each plane what a position past `center` adds to the logarithm of q's gain. k
   /// gets the reciprocal.
   std::span<const long double> decays;
   Index center = 0;
-  std::span<const int> axes;         ///< Empty, or for each plane the axis of its position.
   const Index* positions = nullptr;  ///< [axes, batch, tokens]
   std::array<Index, 3> position_strides{};
   /// If not empty, the one row is packed: these are where each sequence begins, and `positions`
@@ -79,6 +71,9 @@ struct Rotation {
   std::span<const Index> sequence_starts;
   std::array<Operand, 2> operands;  ///< q and k; either may have no heads.
 };
+
+/// An output of this size is written past the cache, where its alignment allows.
+constexpr Index kStreamedBytes = Index{12} << 20;
 
 /// Uses the best instruction set of this machine, and up to `threads` threads on large inputs.
 void rotate(const Rotation& rotation, int threads);

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -27,7 +28,18 @@ class Turns {
         phases_(hwy::RoundUpTo(rotation.planes, hn::Lanes(Reals()))),
         gains_(phases_.size(), static_cast<Real>(rotation.gain)),
         cos_(phases_.size()),
-        sin_(phases_.size()) {}
+        sin_(phases_.size()) {
+    if (rotation.steps == nullptr) return;
+    const std::span steps(rotation.steps, rotation.planes);
+    const bool has_axes =
+        std::ranges::any_of(steps, [](const ropecheck_plane& plane) { return plane.axis != 0; });
+    if (kBits == 64 || has_axes) return;
+    halves_.resize(2 * steps.size());
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      halves_[i] = static_cast<std::uint32_t>(steps[i].step_high);
+      halves_[steps.size() + i] = static_cast<std::uint32_t>(steps[i].step_high >> 32U);
+    }
+  }
 
   /// Padded to whole vectors.
   const Real* cos() const { return cos_.data(); }
@@ -37,13 +49,7 @@ class Turns {
   void compute(const Index* positions, bool for_keys) {
     const Index sign = rotation_.inverse == rotation_.reversed ? 1 : -1;
     if (rotation_.steps == nullptr) return look_up(*positions, sign);
-    if (rotation_.axes.empty()) {
-      compute_phases([position = sign * *positions](std::size_t) { return position; });
-    } else {
-      compute_phases([&](std::size_t i) {
-        return sign * positions[rotation_.axes[i] * rotation_.position_strides[0]];
-      });
-    }
+    halves_.empty() ? compute_phases(positions, sign) : compute_narrow_phases(sign * *positions);
     // The exponent's error is multiplied by its size, so it is formed in a wider type.
     using Wide = std::conditional_t<kBits == 32, double, long double>;
     const Index steps = (*positions - rotation_.center) * (for_keys ? -1 : 1);
@@ -70,22 +76,36 @@ class Turns {
     widen(element, static_cast<const std::byte*>(sin) + offset, 1,
           std::span(sin_).first(rotation_.planes));
     for (Real& value : sin_) value *= static_cast<Real>(sign);
+    // A NaN's payload could carry into its exponent when it is rounded to bf16.
+    for (std::vector<Real>* values : {&cos_, &sin_}) {
+      for (Real& value : *values)
+        value = std::isnan(value) ? std::numeric_limits<Real>::quiet_NaN() : value;
+    }
   }
 
   /// The top bits of each phase. f32 needs only the step's high word: at position 2^31 the low one
   /// is worth 2^-33 of a turn.
-  template <class PositionOf>
-  HWY_INLINE void compute_phases(PositionOf position_of) {
-    const auto planes = static_cast<std::size_t>(rotation_.planes);
-    const std::uint64_t* high = rotation_.steps->high.data();
+  HWY_INLINE void compute_phases(const Index* positions, Index sign) {
+    for (Index i = 0; i < rotation_.planes; ++i) {
+      const ropecheck_plane& plane = rotation_.steps[i];
+      const Index position = sign * positions[plane.axis * rotation_.position_strides[0]];
+      std::uint64_t phase = plane.step_high * static_cast<std::uint64_t>(position);
+      if constexpr (kBits == 64)
+        phase += static_cast<std::uint64_t>(__int128_t{plane.step_low} * position >> 64);
+      phases_[i] = static_cast<Word>(phase >> (64 - kBits));
+    }
+  }
+
+  /// The same bits for f32 and one axis, from 32-bit products, which vectorise.
+  HWY_INLINE void compute_narrow_phases(Index position) {
+    const auto low = static_cast<std::uint32_t>(position);
+    const auto high = static_cast<std::uint32_t>(position >> 32);
+    const Index planes = rotation_.planes;
+    const std::uint32_t* steps = halves_.data();
     Word* HWY_RESTRICT phases = phases_.data();
-    for (std::size_t i = 0; i < planes; ++i) {
-      const Index position = position_of(i);
-      std::uint64_t phase = high[i] * static_cast<std::uint64_t>(position);
-      if constexpr (kBits == 64) {
-        phase += static_cast<std::uint64_t>(__int128_t{rotation_.steps->low[i]} * position >> 64);
-      }
-      phases[i] = static_cast<Word>(phase >> (64 - kBits));
+    for (Index i = 0; i < planes; ++i) {
+      phases[i] = static_cast<std::uint32_t>(std::uint64_t{steps[i]} * low >> 32U) +
+                  steps[planes + i] * low + steps[i] * high;
     }
   }
 
@@ -133,6 +153,7 @@ class Turns {
   std::vector<Real> gains_;
   std::vector<Real> cos_;
   std::vector<Real> sin_;
+  std::vector<std::uint32_t> halves_;  ///< Of each high word: the low ones, then the high ones.
 };
 
 }  // namespace ropecheck::cpu::HWY_NAMESPACE

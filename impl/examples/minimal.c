@@ -1,5 +1,5 @@
-/* cc -shared -fPIC -I impl impl/examples/minimal.c -o libmine.so -lm && ropecheck check
- * ./libmine.so */
+/* A C kernel, and the adapter that hands it to ropecheck. ropecheck.h lists all that an adapter can
+ * declare. */
 #include <math.h>
 
 #include "ropecheck.h"

@@ -15,6 +15,7 @@ Outcome outcome_of(Target& target, const Conditions& conditions, const Property&
     outcome.tally.judged = outcome.tally.compared > 0 && sharp ? 1 : 0;
   } catch (const Violation& violation) {
     outcome = {violation.failure, session.tally()};
+    outcome.failure->waiver = session.waiver_for(property.name, violation.failure.kind);
     outcome.tally.judged = 1;
     target.destroy(conditions.timeout);
   } catch (const Declined& declined) {

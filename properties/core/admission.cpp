@@ -64,9 +64,7 @@ Objection arrangement_objection(const Declaration& d, const Spec& spec) {
 }
 
 bool same_rotation(Spec a, const Spec& b) {
-  const bool counts = a.schedule.family() == ScheduleKind::dynamic ||
-                      a.schedule.kind == ScheduleKind::longrope_vllm;
-  if (!counts) a.max_position_embeddings = b.max_position_embeddings;
+  if (!depends_on_context(a.schedule.kind)) a.max_position_embeddings = b.max_position_embeddings;
   return a == b;
 }
 

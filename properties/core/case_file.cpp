@@ -12,21 +12,6 @@ namespace {
 
 constexpr std::string_view kFormat = "ropecheck-case";
 constexpr int kVersion = 1;
-constexpr int kDepthLimit = 32;
-
-Json parse(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDepthLimit) throw InputError("it is nested more than 32 deep");
-    return true;
-  };
-  try {
-    return Json::parse(text, limit_depth);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(
-        fmt::format("it is not valid UTF-8 JSON: {:.200}", message.substr(message.find("] ") + 2)));
-  }
-}
 
 }  // namespace
 
@@ -39,16 +24,7 @@ std::string format_case_file(const Reproducer& reproducer, int indent) {
 }
 
 Reproducer parse_case_file(std::string_view text) {
-  Json json = parse(text);
-  if (!json.is_object() || json["format"] != kFormat) {
-    throw InputError(fmt::format(R"(it has no "format": "{}")", kFormat));
-  }
-  if (json["version"] != kVersion) {
-    throw InputError(fmt::format("its version is {:.40}, and this release reads version {}",
-                                 dump(json["version"]), kVersion));
-  }
-  json.erase("format");
-  json.erase("version");
+  const Json json = parse_document(text, kFormat, kVersion);
   Reproducer reproducer;
   read_json(json, reproducer);
   if (auto found = malformation(reproducer.failing)) throw InputError(*found);
@@ -59,12 +35,7 @@ Reproducer parse_case_file(std::string_view text) {
 }
 
 Reproducer load_case(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
-  try {
-    return parse_case_file(text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{} is not a usable case: {}", path.string(), error.what()));
-  }
+  return parse_file(path, "case", parse_case_file);
 }
 
 std::filesystem::path save_case(const std::filesystem::path& folder, const Reproducer& reproducer) {

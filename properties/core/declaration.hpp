@@ -85,6 +85,7 @@ struct Declaration {
   bool sees_spec = true;
   std::vector<OutputType> outputs{OutputType::data};
   Converts converts = Converts::qk;
+  std::string versions;  ///< Of the kernel and its libraries, for reports.
 
   bool takes_k() const { return tensors != Tensors::q; }
   bool takes_v() const { return tensors == Tensors::qkv; }

@@ -23,8 +23,12 @@ struct Failure {
   std::string detail;
   /// Error / bound, where the failure has a size; else 0.
   double ratio = 0;
+  /// The line of the waiver that covers it, or 0. It is not saved.
+  int waiver = 0;
 
-  bool same_as(const Failure& other) const { return kind == other.kind && claim == other.claim; }
+  bool same_as(const Failure& other) const {
+    return kind == other.kind && claim == other.claim && waiver == other.waiver;
+  }
   bool operator==(const Failure&) const = default;
 };
 
@@ -71,6 +75,8 @@ struct Finding {
   bool confirmed = false;
   Diagnosis diagnosis;
   std::string file;  ///< Where the reproducer was saved, if it was.
+  /// The file that the case came from, if it was not generated. Such a case is not shrunk.
+  std::string origin;
 };
 
 }  // namespace ropecheck

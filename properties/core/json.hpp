@@ -222,6 +222,12 @@ void read_json(const Json& json, T& value, const JsonPath& path) {
   }
 }
 
+/// Throws InputError, also beyond a depth of 32.
+Json parse_json(std::string_view text);
+
+/// The fields of one of our own files, without its `format` and `version`. Throws InputError.
+Json parse_document(std::string_view text, std::string_view format, int version);
+
 /// Bytes that are not UTF-8, which a kernel may print, become U+FFFD.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

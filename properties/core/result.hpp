@@ -6,12 +6,15 @@
 #include "properties/core/declaration.hpp"
 #include "properties/core/finding.hpp"
 #include "properties/core/tally.hpp"
+#include "properties/core/waiver.hpp"
 #include "reference/config/model.hpp"
 
 namespace ropecheck {
 
-enum class Status { passed, failed, unverified, skipped };
-constexpr auto names(Status) { return name_list("passed", "failed", "unverified", "skipped"); }
+enum class Status { passed, failed, unverified, skipped, waived };
+constexpr auto names(Status) {
+  return name_list("passed", "failed", "unverified", "skipped", "waived");
+}
 
 /// In the order of the exit status.
 enum class Verdict { passed, failed, not_judged };
@@ -26,6 +29,8 @@ struct PropertyResult {
   std::string reason;  ///< Why it is unverified or skipped.
   Tally tally;
   std::vector<Finding> findings;
+  std::vector<Finding> waived;
+  std::map<int, Index> waived_cases;  ///< By the waiver's line.
   /// In fuzzing: failing cases that gave no finding of their own.
   Index repeats = 0;
   std::string layer_type;  ///< Empty unless the model has several.
@@ -50,14 +55,30 @@ struct Fuzzing {
   bool interrupted = false;
 };
 
+/// Part `index` of `count`, from 1.
+struct Shard {
+  Index index = 1;
+  Index count = 1;
+};
+
+struct Regressions {
+  Index run = 0;
+  std::vector<std::string> left_out;  ///< Each file, and why.
+};
+
 struct Result {
   std::string target;
   Declaration declaration;
+  std::string model_name;
   std::optional<Model> model;
   Precision precision;  ///< As judged.
   std::uint64_t seed = 0;
   Level level = Level::standard;
   std::optional<Fuzzing> fuzzing;  ///< In place of a level.
+  bool from_files = false;         ///< So is this.
+  Shard shard;
+  Regressions regressions;
+  std::vector<Waiver> waivers;  ///< Those that applied.
   std::vector<PropertyResult> properties;
   Tally total;
   std::vector<Gap> not_exercised;
@@ -66,7 +87,22 @@ struct Result {
   Verdict verdict = Verdict::not_judged;
   double seconds = 0;
 
-  std::string_view level_name() const { return fuzzing ? "fuzz" : name(level); }
+  std::string_view level_name() const {
+    if (from_files) return "files";
+    return fuzzing ? "fuzz" : name(level);
+  }
+  std::string reason_for(const Finding& waived) const;
+};
+
+/// The runs of one command.
+struct Results {
+  std::vector<Result> runs;
+  std::string project_file;
+  /// Those that applied to a whole run, or to none of a whole project's, and covered no failure.
+  std::vector<Waiver> unused_waivers;
+
+  /// Findings outweigh a run that could not judge.
+  Verdict verdict() const;
 };
 
 }  // namespace ropecheck

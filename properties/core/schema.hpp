@@ -136,7 +136,8 @@ constexpr auto fields(const Declaration*) {
                     if_set("shifts", &T::shifts),
                     if_set("compiles", &T::compiles),
                     if_set("autograd", &T::autograd),
-                    if_set("sees_spec", &T::sees_spec)};
+                    if_set("sees_spec", &T::sees_spec),
+                    if_set("versions", &T::versions)};
 }
 
 }  // namespace ropecheck

@@ -30,7 +30,7 @@ bool reproduces(const Hypothesis& hypothesis, const Reading& reading) {
 }
 
 Hypotheses hypotheses_for(Target& target, const Conditions& conditions, const Evidence& evidence,
-                          const Reading& subject) {
+                          const Reading& subject, std::span<const Case> earlier) {
   Hypotheses all;
   add_output_hypotheses(subject, all);
   if (subject.seen.part == Part::stored_keys) {
@@ -39,6 +39,7 @@ Hypotheses hypotheses_for(Target& target, const Conditions& conditions, const Ev
   }
 
   if (subject.seen.part == Part::v) return all;
+  add_stale_spec_hypotheses(earlier, all);
   add_spec_hypotheses(subject, all);
   add_position_hypotheses(subject, all);
   add_arithmetic_hypotheses(subject, all);
@@ -253,7 +254,7 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
   hurried.authority = Authority::fast;
   if (failure.kind == FailureKind::hang)
     hurried.timeout = std::min(conditions.timeout, kHangTimeout);
-  if (failure.kind < FailureKind::memory &&
+  if (failure.kind < FailureKind::memory && !symptoms.is_recorded &&
       varies_between_runs(target, hurried, property, symptoms))
     return caused_by(
         "the same calls give other results from run to run, as with a race or uninitialised "
@@ -262,23 +263,26 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
   if (const auto found = diagnose_strides(target, declaration, hurried, property, reproducer))
     return *found;
 
-  // After earlier cases, a size may matter only by being the same as theirs.
-  const Trigger trigger =
-      !reproducer.earlier.empty()
-          ? Trigger{"it has run the earlier cases", true}
-          : find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
-              return run_case(target, hurried, property, c).failure.has_value();
-            });
+  Trigger trigger;
+  if (!reproducer.earlier.empty()) {
+    // After earlier cases, a size may matter only by being the same as theirs.
+    trigger = {"it has run the earlier cases", true};
+  } else if (!symptoms.is_recorded) {
+    trigger = find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
+      return run_case(target, hurried, property, c).failure.has_value();
+    });
+  }
   std::string measured;
   if (failure.kind <= FailureKind::memory) {
     const Evidence evidence(target, declaration, hurried, property, symptoms);
     // Only a test of averages fails on calls that each seem right for a reason that they show.
     const auto& suspects =
         evidence.wrong.empty() && property.aim.gaussian_sample ? evidence.own : evidence.wrong;
-    const Explanation found =
-        suspects.empty() ? Explanation{}
-                         : explain(hypotheses_for(target, hurried, evidence, suspects.front()),
-                                   evidence, trigger.is_narrow);
+    const Explanation found = suspects.empty()
+                                  ? Explanation{}
+                                  : explain(hypotheses_for(target, hurried, evidence,
+                                                           suspects.front(), reproducer.earlier),
+                                            evidence, trigger.is_narrow);
     const Diagnosis diagnosis = found.cause.empty() ? Diagnosis{} : qualified(found, trigger);
     if (diagnosis != Diagnosis{}) return diagnosis;
     measured = measured_text(evidence.wrong);

@@ -115,6 +115,11 @@ Evidence::Evidence(Target& target, const Declaration& declaration, const Conditi
   for (const Case& earlier : reproducer.earlier) run_case(target, conditions, property, earlier);
   add(reproducer.failing, wrong);
   if (wrong.empty()) return;
+  if (symptoms.is_recorded) {
+    if (symptoms.original) add(*symptoms.original, wrong);
+    for (const Case& other : symptoms.others) add(other, wrong_elsewhere);
+    return;
+  }
   for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong);
   for (const Case& variant : variants_of(declaration, reproducer.failing))
     add(variant, wrong_elsewhere);

@@ -34,6 +34,7 @@ inline Hypothesis as_if(std::string cause, std::function<void(Reading&)> change)
 void add_output_hypotheses(const Reading& subject, Hypotheses& all);
 void add_cache_hypotheses(Hypotheses& all);
 
+void add_stale_spec_hypotheses(std::span<const Case> earlier, Hypotheses& all);
 void add_spec_hypotheses(const Reading& subject, Hypotheses& all);
 void add_position_hypotheses(const Reading& subject, Hypotheses& all);
 void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all);

@@ -6,7 +6,8 @@
 namespace ropecheck {
 namespace {
 
-constexpr double kUsualBase = 10000;
+/// Any other is found only by measuring.
+constexpr std::array kUsualBases{1e4, 1e2, 5e4, 1e5, 1.5e5, 5e5, 1e6, 5e6, 1e7};
 
 std::string pairing_cause(Pairing seen, Pairing asked) {
   return fmt::format("pairs are {}, declared {}", name(seen), name(asked));
@@ -141,8 +142,10 @@ void add_spec_hypotheses(const Reading& subject, Hypotheses& all) {
   add_arrangements(subject.spec, all);
   if (subject.delivery.form == AngleForm::spec) {
     add_schedules(subject.spec, all);
-    all.push_back(as_if(base_cause(kUsualBase, subject.spec.base),
-                        [](Reading& r) { r.spec.base = kUsualBase; }));
+    for (const double base : kUsualBases) {
+      all.push_back(
+          as_if(base_cause(base, subject.spec.base), [base](Reading& r) { r.spec.base = base; }));
+    }
     all.push_back(as_if("the exponent is divided by head_dim, not rotary_dim", [](Reading& r) {
       r.spec.base = std::pow(r.spec.base, 1.0 * r.spec.rotary_dim / r.spec.head_dim);
     }));
@@ -150,6 +153,19 @@ void add_spec_hypotheses(const Reading& subject, Hypotheses& all) {
                         [](Reading& r) { r.spec.base = std::sqrt(r.spec.base); }));
   }
   add_gains(all);
+}
+
+void add_stale_spec_hypotheses(std::span<const Case> earlier, Hypotheses& all) {
+  for (const Case& c : earlier) {
+    const Spec& stale = c.spec;
+    all.push_back(as_if(fmt::format("it keeps the base of {} from one of them", stale.base),
+                        [stale](Reading& r) { r.spec.base = stale.base; }));
+    all.push_back(as_if("it keeps the frequencies of one of them", [stale](Reading& r) {
+      if (r.spec.rotary_dim != stale.rotary_dim) return;
+      r.spec.base = stale.base;
+      r.spec.schedule = stale.schedule;
+    }));
+  }
 }
 
 void add_measured_hypotheses(const Reading& subject, const Measurement& measurement,

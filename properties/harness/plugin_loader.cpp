@@ -99,7 +99,7 @@ Declaration declaration_of(const ropecheck_plugin& plugin) {
   if (plugin.alignment != 0) d.alignment = plugin.alignment;
   d.in_place = choice<InPlace>(plugin.in_place, "in_place");
   d.device = choice<Device>(plugin.device, "device");
-  if (d.device != Device::cpu) throw InputError("C plug-ins cannot take device memory yet");
+  if (plugin.versions != nullptr) d.versions = plugin.versions;
   validate(d);
   return d;
 }

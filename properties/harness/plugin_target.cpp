@@ -9,6 +9,7 @@ namespace ropecheck {
 namespace {
 
 constexpr std::int32_t kDlpackCpu = 1;
+constexpr std::int32_t kDlpackCuda = 2;
 /// In the order of Element.
 constexpr std::array<std::uint8_t, names(Element{}).size()> kDlpackCodes{2, 2, 2, 4, 10, 12, 0, 0};
 
@@ -36,12 +37,13 @@ struct CTensor {
   std::array<Index, 4> strides;
   ropecheck_tensor tensor;
 
-  const ropecheck_tensor* describe(const Arena& arena, const Buffer& buffer) {
+  const ropecheck_tensor* describe(const Arena& arena, const std::optional<DeviceMemory>& device,
+                                   const Buffer& buffer) {
     std::ranges::copy(buffer.shape, shape.begin());
     std::ranges::copy(buffer.strides, strides.begin());
     const std::uint8_t code = kDlpackCodes.at(static_cast<std::size_t>(buffer.element));
-    tensor = {.data = arena.pointer(buffer.start),
-              .device = {kDlpackCpu, 0},
+    tensor = {.data = device ? device->pointer(buffer.start) : arena.pointer(buffer.start),
+              .device = {device ? kDlpackCuda : kDlpackCpu, 0},
               .ndim = static_cast<std::int32_t>(buffer.shape.size()),
               .dtype = {code, static_cast<std::uint8_t>(8 * size_of(buffer.element)), 1},
               .shape = shape.data(),
@@ -73,7 +75,14 @@ Reply answer_of(Callback callback) {
 PluginTarget::PluginTarget(const ropecheck_plugin* plugin, std::unique_ptr<Arena> arena)
     : plugin_(at_current_size(plugin)),
       declaration_(declaration_of(plugin_)),
-      arena_(std::move(arena)) {}
+      arena_(std::move(arena)) {
+  if (declaration_.device == Device::cuda) device_.emplace();
+}
+
+Reply PluginTarget::after_the_device(Reply reply) const {
+  const std::optional<std::string> error = device_ ? device_->finish() : std::nullopt;
+  return error ? Reply{Answer::crashed, "left the device in error: " + *error} : std::move(reply);
+}
 
 Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
   const ropecheck_spec* told = spec_.emplace(spec).get();
@@ -82,39 +91,43 @@ Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
     return plugin_.create == nullptr ? ROPECHECK_OK : plugin_.create(told, &state, message);
   });
   if (reply.answer == Answer::ok) instance_ = state;
-  return reply;
+  return after_the_device(reply);
 }
 
 Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   arena_->map(frame.slot_bytes);
+  if (device_) device_->upload(*arena_, frame);
   ropecheck_call call{.struct_size = sizeof call,
                       .spec = spec_.value().get(),
                       .gain = frame.gain,
                       .output_scale = frame.output_scale,
                       .seq_len = frame.seq_len,
                       .inverse = frame.inverse ? 1 : 0,
+                      .stream = device_ ? device_->stream() : nullptr,
                       .keep = frame.keep,
                       .count = frame.count};
   std::array<CTensor, kTensorFields.size()> tensors{};
   for (const auto& [role, buffer] : frame.tensors) {
     const auto index = static_cast<std::size_t>(role);
-    call.*kTensorFields.at(index) = tensors.at(index).describe(*arena_, buffer);
+    call.*kTensorFields.at(index) = tensors.at(index).describe(*arena_, device_, buffer);
   }
   const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
   void* state = instance_.value();
-  const PoisonedMargins poisoned(*arena_, frame, declaration_.alignment);
-  return answer_of([&](ropecheck_message* message) {
+  const Reply reply = after_the_device(answer_of([&](ropecheck_message* message) {
+    const PoisonedMargins poisoned(*arena_, frame, declaration_.alignment);
     call.message = message;
     return callbacks.at(static_cast<std::size_t>(frame.operation))(state, &call);
-  });
+  }));
+  if (device_ && reply.answer != Answer::crashed) device_->download(*arena_, frame);
+  return reply;
 }
 
 Reply PluginTarget::destroy(Seconds /*patience*/) {
   const std::optional<void*> instance = std::exchange(instance_, std::nullopt);
-  return answer_of([&](ropecheck_message* /*message*/) {
+  return after_the_device(answer_of([&](ropecheck_message* /*message*/) {
     if (instance && plugin_.destroy != nullptr) plugin_.destroy(*instance);
     return ROPECHECK_OK;
-  });
+  }));
 }
 
 }  // namespace ropecheck

@@ -5,6 +5,7 @@
 
 #include "impl/ropecheck.h"
 #include "properties/harness/c_spec.hpp"
+#include "properties/harness/device_memory.hpp"
 #include "properties/harness/target.hpp"
 
 namespace ropecheck {
@@ -23,11 +24,15 @@ class PluginTarget final : public Target {
   Reply destroy(Seconds patience) override;
 
  private:
+  /// The reply, or a crash if the callback has left the device in error.
+  Reply after_the_device(Reply reply) const;
+
   ropecheck_plugin plugin_;
   Declaration declaration_;
   std::unique_ptr<Arena> arena_;
   std::optional<CSpec> spec_;
   std::optional<void*> instance_;
+  std::optional<DeviceMemory> device_;
 };
 
 }  // namespace ropecheck

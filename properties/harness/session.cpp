@@ -119,6 +119,7 @@ Output Session::send(const Call& call, const Tensor& x, const Tensor& v, Index s
     throw std::logic_error("a call outside the target's declaration was about to be made: " +
                            *found);
   }
+  match_waivers(spec_, call, stored);
   if (!open_) expect_ok(target_.create(spec(), conditions_.timeout), nullptr);
   open_ = true;
 
@@ -153,6 +154,7 @@ Output Session::send(const Call& call, const Tensor& x, const Tensor& v, Index s
 bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
                       std::optional<Index> table_rows) {
   close();
+  match_waivers(told, call, 0);
   const Tensor v = values_for(call);
   const Order order{call, told, x, v, delivery(call.dtype), 0, table_rows};
   Staging staging(target_.arena(), declaration(), oracle(), order);
@@ -165,6 +167,19 @@ bool Session::refuses(const Call& call, const Tensor& x, const Spec& told,
   expect_ok(target_.destroy(conditions_.timeout), nullptr);
   ++tally_.calls;
   return refused;
+}
+
+void Session::match_waivers(const Spec& spec, const Call& call, Index stored) {
+  for (const Waiver& waiver : conditions_.waivers) {
+    if (waiver.covers(spec, call, stored)) matched_.insert(&waiver);
+  }
+}
+
+int Session::waiver_for(std::string_view property, FailureKind kind) const {
+  for (const Waiver* waiver : matched_) {
+    if (waiver->covers(property, kind)) return waiver->line;
+  }
+  return 0;
 }
 
 void Session::close() {

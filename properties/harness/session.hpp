@@ -4,9 +4,11 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "properties/core/finding.hpp"
 #include "properties/core/tally.hpp"
+#include "properties/core/waiver.hpp"
 #include "properties/harness/staging.hpp"
 #include "properties/harness/target.hpp"
 #include "reference/bounds.hpp"
@@ -47,6 +49,7 @@ struct Conditions {
   /// For a small call; large ones get more.
   Seconds timeout{10};
   std::function<void(const Exchange&)> observer;
+  std::span<const Waiver> waivers;
 };
 
 /// For any answer but `ok` and `declined`. `buffers` are those of the call, if there was one.
@@ -71,6 +74,8 @@ class Session {
   /// For q or k of a call that may convert them.
   Bounds bounds(const Call& call, Side side);
   Tally& tally() { return tally_; }
+  /// The line of the first waiver that covers such a failure and one of the calls so far, or 0.
+  int waiver_for(std::string_view property, FailureKind kind) const;
 
   /// Whether the target has declared that it takes this call.
   bool accepts(const Call& call) const;
@@ -106,6 +111,7 @@ class Session {
   Seconds patience(const Frame& frame) const;
   void expect_ok(const Reply& reply, const GuardedBuffers* buffers) const;
   void count(const Order& order, const Staging& staging);
+  void match_waivers(const Spec& spec, const Call& call, Index stored);
 
   Target& target_;
   Conditions conditions_;
@@ -116,6 +122,7 @@ class Session {
   Index instance_length_ = 0;            ///< That of its last call.
   bool open_ = false;
   Index calls_to_instance_ = 0;
+  std::set<const Waiver*> matched_;
   Tally tally_;
 };
 

@@ -54,7 +54,9 @@ std::string why_not_completed(const Result& result) {
 }
 
 std::string why_not_exercised(const Result& result, Feature feature) {
-  if (!declared(result.declaration, feature)) return "not declared";
+  if (!result.from_files && !declared(result.declaration, feature)) return "not declared";
+  if (result.from_files) return "not in these files";
+  if (result.shard.count > 1) return "not in this shard";
   if (feature >= Feature::big && result.fuzzing) return "fuzzed cases are small; run check";
   if (feature >= Feature::long_sequence && result.level != Level::deep) return "needs --level deep";
   if (feature == Feature::huge && !can_afford_huge(result.declaration)) return "needs more memory";

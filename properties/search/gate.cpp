@@ -20,6 +20,7 @@ constexpr int kFailureBudget = 8;
 struct BlockResult {
   Tally tally;
   std::vector<Sighting> sightings;
+  std::map<int, Index> waived_cases;
   int budget_spent = 0;
 };
 
@@ -55,6 +56,20 @@ class Gate {
     const std::vector<Layer>& layers = options.model->layers;
     for (const Layer& layer : layers)
       add_runs(narrowed(declaration, layer), layers.size() > 1 ? layer.type : "");
+  }
+
+  Regressions run_saved_cases(Target& target) {
+    if (options_.shard.index != 1) return {};
+    return run_regressions(
+        target, options_.conditions, options_.regressions, [&](std::string_view name) {
+          const Property* property = &find_property(name);
+          if (const Objection reason = reason_to_skip(*property, target.declaration(), options_))
+            throw InputError(*reason);
+          PropertyResult& result =
+              std::ranges::find(runs_, property, &PropertyRun::property)->result;
+          result.reason.clear();
+          return &result;
+        });
   }
 
   /// Takes blocks until there are none. Whoever finishes a property's last block concludes it.
@@ -100,9 +115,13 @@ class Gate {
         run.result.reason = *reason;
         continue;
       }
-      run.blocks = blocks_of(*property, options_.level);
+      for (const Block& block : blocks_of(*property, options_.level)) {
+        if (all_blocks_++ % options_.shard.count + 1 != options_.shard.index) continue;
+        run.blocks.push_back(block);
+        progress_.total += block.end - block.begin;
+      }
       run.results.resize(run.blocks.size());
-      progress_.total += run.blocks.back().end;
+      if (run.blocks.empty()) run.result.reason = "its cases are in other shards";
     }
   }
 
@@ -118,25 +137,33 @@ class Gate {
       const Outcome outcome = run_case(target, options_.conditions, property, cases.back());
       result.tally += outcome.tally;
       if (!outcome.failure) continue;
-      result.sightings.push_back({index, cases, *outcome.failure});
-      // A hang is slow, so one is enough.
-      result.budget_spent += outcome.failure->kind == FailureKind::hang ? kFailureBudget : 1;
+      const Failure& failure = *outcome.failure;
+      if (failure.waiver == 0 || ++result.waived_cases[failure.waiver] == 1)
+        result.sightings.push_back({index, cases, failure});
+      // A hang is slow, so one is enough. What is waived must not end the search for what is not.
+      if (failure.waiver == 0)
+        result.budget_spent += failure.kind == FailureKind::hang ? kFailureBudget : 1;
       if (target.is_fresh()) cases.clear();
     }
     return result;
   }
 
-  /// Sums the blocks, and investigates the first failure of each kind.
+  /// Sums the blocks, and investigates the first failure of each kind and of each waiver.
   void conclude(Target& target, PropertyRun& run) {
-    std::set<FailureKind> kinds;
+    std::set<std::pair<int, FailureKind>> kinds;
     for (std::size_t i = 0; i < run.counted_blocks(); ++i) {
       const BlockResult& block = run.results[i].value();
       run.result.tally += block.tally;
+      for (const auto& [waiver, cases] : block.waived_cases)
+        run.result.waived_cases[waiver] += cases;
       for (const Sighting& sighting : block.sightings) {
-        if (!kinds.insert(sighting.failure.kind).second) continue;
+        const int waiver = sighting.failure.waiver;
+        if (!kinds.emplace(waiver, waiver == 0 ? sighting.failure.kind : FailureKind{}).second)
+          continue;
         announce_shrinking(*run.property);
-        run.result.findings.push_back(investigate(target, run.declaration, options_.conditions,
-                                                  *run.property, sighting, options_.shrink_budget));
+        (waiver == 0 ? run.result.findings : run.result.waived)
+            .push_back(investigate(target, run.declaration, options_.conditions, *run.property,
+                                   sighting, options_.shrink_budget));
       }
     }
   }
@@ -150,6 +177,7 @@ class Gate {
   const std::function<void(const Progress&)>& on_progress_;
   std::mutex mutex_;
   std::vector<PropertyRun> runs_;
+  Index all_blocks_ = 0;  ///< Of every shard. They are dealt out in turn.
   Progress progress_;
 };
 
@@ -166,7 +194,9 @@ Result blank_result(const Declaration& declaration, const GateOptions& options) 
           .model = options.model,
           .precision = options.conditions.demands.precision.value_or(declaration.precision),
           .seed = options.seed,
-          .level = options.level};
+          .level = options.level,
+          .shard = options.shard,
+          .waivers = {options.conditions.waivers.begin(), options.conditions.waivers.end()}};
 }
 
 Result run_gate(Target& first, const TargetFactory& open_another, const GateOptions& options,
@@ -174,6 +204,8 @@ Result run_gate(Target& first, const TargetFactory& open_another, const GateOpti
   const auto start = std::chrono::steady_clock::now();
   const Declaration& declaration = first.declaration();
   Gate gate(declaration, options, on_progress);
+  Result result = blank_result(declaration, options);
+  result.regressions = gate.run_saved_cases(first);
   const auto job = [&](bool is_first) {
     try {
       is_first ? gate.work(first) : gate.work(*open_another());
@@ -188,7 +220,6 @@ Result run_gate(Target& first, const TargetFactory& open_another, const GateOpti
   job(true);
   for (std::future<void>& other : others) other.get();
 
-  Result result = blank_result(declaration, options);
   result.properties = gate.results();
   reach_verdict(result);
   result.seconds = Seconds(std::chrono::steady_clock::now() - start).count();

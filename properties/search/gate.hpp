@@ -5,6 +5,7 @@
 
 #include "properties/checks/property.hpp"
 #include "properties/core/result.hpp"
+#include "properties/search/regressions.hpp"
 
 namespace ropecheck {
 
@@ -16,6 +17,8 @@ struct GateOptions {
   std::vector<const Property*> only;  ///< Empty: all.
   std::optional<Model> model;         ///< Its specs, in place of generated ones.
   Seconds shrink_budget{10};          ///< For each case of a finding.
+  Shard shard;
+  std::vector<SavedCase> regressions;  ///< They run first, in the first shard.
 };
 
 struct Progress {

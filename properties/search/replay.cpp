@@ -15,12 +15,13 @@ void adapt(const Declaration& declaration, const Property& property, Case& c) {
 
 }  // namespace
 
-Outcome replay(Target& target, Reproducer& reproducer, Seconds timeout) {
+Outcome replay(Target& target, Reproducer& reproducer, Seconds timeout,
+               std::span<const Waiver> waivers) {
   const Property& property = find_property(reproducer.property);
   for (Case& c : reproducer.earlier) adapt(target.declaration(), property, c);
   adapt(target.declaration(), property, reproducer.failing);
 
-  const Conditions conditions{reproducer.demands, Authority::multiprecision, timeout};
+  const Conditions conditions{reproducer.demands, Authority::multiprecision, timeout, {}, waivers};
   Outcome outcome =
       run_afresh(target, conditions, property, reproducer.earlier, reproducer.failing);
   // Where the case has no elements, or was saved for a crash, returning is the pass.

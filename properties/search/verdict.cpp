@@ -33,6 +33,7 @@ void settle(PropertyResult& property, std::vector<std::string>& problems) {
     }
   }
   property.status = property.reason.empty() ? Status::passed : Status::unverified;
+  if (!property.waived.empty() && property.reason.empty()) property.status = Status::waived;
   if (property.repeats > 0 && property.findings.empty()) {
     property.reason = fmt::format("{} of {} cases failed, and none gave a new finding",
                                   property.repeats, property.tally.cases);
@@ -63,7 +64,9 @@ void reach_verdict(Result& result) {
     failed |= property.status == Status::failed;
   }
   if (result.total.judged == 0 && result.problems.empty()) {
-    result.problems.emplace_back("no property judged anything");
+    result.problems.emplace_back(result.shard.count > 1 && result.total.cases == 0
+                                     ? "this shard has no cases; use fewer shards or a deeper level"
+                                     : "no property judged anything");
   }
   result.not_exercised = gaps_of(result);
   result.verdict = result.problems.empty() ? Verdict::passed : Verdict::not_judged;

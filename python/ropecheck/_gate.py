@@ -39,6 +39,8 @@ def check(
     json: File | None = None,
     junit: File | None = None,
     findings: File | None = None,
+    shard: str | None = None,
+    config: File | None = None,
     **overrides: Any,
 ) -> dict[str, Any]:
     """Runs the gate, with the options of `ropecheck check`, and returns its JSON result.
@@ -55,6 +57,7 @@ def check(
         options = _flags(
             level=level, precision=precision, only=only, require=require, seed=seed, jobs=jobs,
             timeout=timeout, json=result, junit=junit, findings=findings, model=model,
+            shard=shard, config=config,
             **{name.replace("_", "-"): value for name, value in overrides.items()},
         )  # fmt: skip
         try:

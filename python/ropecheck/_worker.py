@@ -28,6 +28,7 @@ _SOCKET, _ARENA, _ANSWERED = 3, 4, 97
 _ENGINE_GONE = 98
 # A first call that takes longer has built something that is worth keeping.
 _SLOW_START_SECONDS = 1.0
+_LIBRARIES = ("torch", "transformers", "triton", "jax", "mlx.core", "onnxruntime", "numpy")
 
 
 def main(address: str) -> None:
@@ -41,12 +42,17 @@ def main(address: str) -> None:
     except (Exception, SystemExit) as error:
         channel.send({"error": one_line(error)})
         return
-    channel.send({"declaration": kernel.declaration, "resident": True})
+    channel.send({"declaration": kernel.declaration | {"versions": _versions()}, "resident": True})
     if kernel.declaration["compiles"]:
         _lift_recompile_limits()
     while not kernel.declaration["compiles"] and _can_fork():
         _serve_in_a_child(channel, server)
     _serve(channel, server, None)
+
+
+def _versions() -> str:
+    loaded = (name for name in _LIBRARIES if hasattr(sys.modules.get(name), "__version__"))
+    return ", ".join(f"{name} {sys.modules[name].__version__}" for name in loaded)
 
 
 def _lift_recompile_limits() -> None:

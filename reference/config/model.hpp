@@ -25,6 +25,8 @@ struct Overrides {
   std::optional<std::int64_t> max_position_embeddings;
   /// Keeps just this type of layer. The vision tower is read only when it is named, as "vision".
   std::optional<std::string> layer_type;
+
+  bool operator==(const Overrides&) const = default;
 };
 
 struct Layer {

@@ -17,9 +17,8 @@ std::vector<std::filesystem::path> seeds_in(const std::string& folder) {
 }
 
 TEST(Seeds, ThoseOfTheReadersAreAcceptedOrRefusedAsTheirNamesSay) {
-  for (const auto& [folder, exercise] : {std::pair{"readers/case", &exercise_case_reader},
-                                         std::pair{"readers/config", &exercise_config_reader}}) {
-    for (const auto& file : seeds_in(folder))
+  for (const auto& [name, exercise] : readers()) {
+    for (const auto& file : seeds_in("readers/" + std::string(name)))
       EXPECT_EQ(exercise(read_file(file)), !file.filename().string().starts_with("refused-"))
           << file;
   }

@@ -10,7 +10,7 @@ namespace {
 std::string result_without_time(const std::string& target, const GateOptions& options) {
   Result result = gate(target, options);
   result.seconds = 0;
-  return json_report(result);
+  return json_report({{result}}, false);
 }
 
 TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
@@ -20,7 +20,9 @@ TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
     EXPECT_EQ(property.status, Status::passed);
   ASSERT_EQ(result.not_exercised.size(), 3U);
   for (const Gap& gap : result.not_exercised) {
- EXPECT_EQ(gap.reason, gap.feature == "packed sequences" ? "not declared" : "needs --level deep"); }
+    EXPECT_EQ(gap.reason,
+              gap.feature == "packed sequences" ? "not declared" : "needs --level deep");
+  }
 }
 
 TEST(Gate, TheStandardLevelHasTenThousandCases) {

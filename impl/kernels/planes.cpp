@@ -1,8 +1,8 @@
 #include <cmath>
+#include <cstdint>
 
-#include "impl/cpu/rope.hpp"
+#include "impl/ropecheck_kernels.h"
 
-namespace ropecheck::cpu {
 namespace {
 
 // 1 / 2 pi as the sum of two doubles.
@@ -20,17 +20,15 @@ __uint128_t fixed_point(double turns) {
 
 }  // namespace
 
-PhaseSteps phase_steps(std::span<const double> frequencies, std::span<const double> remainders) {
-  PhaseSteps steps;
-  for (std::size_t i = 0; i < frequencies.size(); ++i) {
+void ropecheck_make_planes(int32_t count, const double* frequencies, const double* frequencies_low,
+                           const int32_t* axes, ropecheck_plane* planes) {
+  for (int32_t i = 0; i < count; ++i) {
+    const double low = frequencies_low != nullptr ? frequencies_low[i] : 0;
     const double leading = frequencies[i] * kTurnsPerRadian;
     const double trailing = std::fma(frequencies[i], kTurnsPerRadian, -leading) +
-                            frequencies[i] * kTurnsPerRadianLow + remainders[i] * kTurnsPerRadian;
+                            frequencies[i] * kTurnsPerRadianLow + low * kTurnsPerRadian;
     const __uint128_t step = fixed_point(leading) + fixed_point(trailing);
-    steps.high.push_back(static_cast<std::uint64_t>(step >> 64U));
-    steps.low.push_back(static_cast<std::uint64_t>(step));
+    planes[i] = {static_cast<uint64_t>(step >> 64U), static_cast<uint64_t>(step),
+                 axes != nullptr ? axes[i] : 0};
   }
-  return steps;
 }
-
-}  // namespace ropecheck::cpu

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "cli/commands.hpp"
+#include "properties/core/files.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+
+// Embedded by the build.
+extern const std::string_view kStarterC, kStarterCuda, kStarterPython, kStarterCMake,
+    kStarterProject, kStarterWorkflow;
+
+namespace {
+
+enum class Language { c, cuda, python };
+constexpr auto names(Language) { return name_list("c", "cuda", "python"); }
+
+struct Starter {
+  std::string source;
+  std::string_view code;
+  std::string target;
+  std::string cmake_language;  ///< Empty where nothing is built.
+  std::string packages;
+  std::string preparation;
+};
+
+Starter starter_for(Language language) {
+  const std::string build = "cmake -B build && cmake --build build";
+  if (language == Language::c)
+    return {"rope.c", kStarterC, "build/librope.so", "C", "cmake gcc libc6-dev make", build};
+  if (language == Language::cuda)
+    return {"rope.cu", kStarterCuda, "build/librope.so", "CUDA", "cmake g++ make", build};
+  return {"rope.py", kStarterPython, "rope.py:rope",
+          "",        "python3-pip",  "pip install -r requirements.txt"};
+}
+
+std::map<std::string, std::string> files_for(Language language) {
+  const Starter starter = starter_for(language);
+  const bool needs_gpu = language == Language::cuda;
+  const auto filled = [&](std::string_view pattern) {
+    std::string text(pattern);
+    for (const auto& [key, value] : std::map<std::string, std::string>{
+             {"@SOURCE@", starter.source},
+             {"@TARGET@", starter.target},
+             {"@LANGUAGE@", starter.cmake_language},
+             {"@PACKAGES@", starter.packages},
+             {"@PREPARATION@", starter.preparation},
+             {"@RUNNER@", needs_gpu ? "self-hosted # With Debian 12, a GPU and nvcc, as root."
+                                    : "ubuntu-latest\n    container: debian:12"}})
+      boost::replace_all(text, key, value);
+    return text;
+  };
+  std::map<std::string, std::string> files{
+      {starter.source, std::string(starter.code)},
+      {"ropecheck.toml", filled(kStarterProject)},
+      {"regressions/.gitkeep", ""},
+      {".github/workflows/ropecheck.yml", filled(kStarterWorkflow)}};
+  if (starter.cmake_language.empty()) {
+    files["requirements.txt"] = "ml_dtypes\nnumpy\n";
+  } else {
+    files["CMakeLists.txt"] = filled(kStarterCMake);
+  }
+  return files;
+}
+
+void init_command(Language language, const std::filesystem::path& folder) {
+  const auto files = files_for(language);
+  for (const auto& file : files) {
+    const std::filesystem::path path = folder / file.first;
+    require_writable(path);
+    if (std::filesystem::exists(std::filesystem::symlink_status(path))) {
+      throw InputError(
+          fmt::format("{} exists, so nothing was written; name a new folder, as in `ropecheck init "
+                      "{} rope-gate`",
+                      path.string(), name(language)));
+    }
+  }
+  for (const auto& [file, contents] : files) {
+    write_file(folder / file, contents);
+    fmt::print("wrote {}\n", one_line((folder / file).string()));
+  }
+  const Starter starter = starter_for(language);
+  fmt::print(
+      "\nNext:\n{}  {}\n  ropecheck check\nThen put your own kernel in {}.\n",
+      folder.empty() ? "" : fmt::format("  cd {}\n", one_line(shell_quoted(folder.string()))),
+      starter.preparation, starter.source);
+}
+
+}  // namespace
+
+void add_init(CLI::App& app) {
+  const auto words = std::make_shared<std::array<std::string, 2>>();
+  CLI::App& init =
+      *app.add_subcommand("init", "Write an adapter to start from, with its build file and CI job");
+  init.add_option("LANGUAGE", words->front(), "c, cuda or python")->required()->type_name("");
+  init.add_option("DIR", words->back(), "Where to write (default: here); no file is replaced")
+      ->type_name("");
+  init.footer("Examples:\n  ropecheck init python\n  ropecheck init c rope-gate");
+  init.callback(
+      [words] { init_command(parse_name<Language>(words->front(), "language"), words->back()); });
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,49 @@
+// The options that several subcommands share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "reference/config/model.hpp"
+
+namespace ropecheck {
+
+constexpr double kDefaultTimeout = 10;
+constexpr const char* kPrecisionHelp =
+    "Judge at this precision, not the declared one: a name, field=value, or both";
+
+constexpr const char* kModelHelp =
+    "A preset, a Hugging Face config.json, or the folder that holds one";
+
+struct TargetArguments {
+  std::string name;
+  /// From the Python package, whose process is the worker: its socket, its arena and its stderr.
+  std::vector<int> attach;
+};
+
+struct ModelArguments {
+  std::optional<std::string> source;
+  Overrides overrides;
+};
+
+CLI::Option* add_target(CLI::App& command, TargetArguments& target);
+void add_timeout(CLI::App& command, double& timeout);
+void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed);
+void add_findings(CLI::App& command, std::string& folder);
+void add_result_files(CLI::App& command, std::string& json, std::string& junit);
+/// It may be repeated, or take commas.
+void add_list_option(CLI::App& command, const std::string& flag, std::vector<std::string>& list,
+                     const std::string& help);
+
+/// With a null `model`, the overrides can also stand in for one.
+void add_overrides(CLI::App& command, CLI::Option* model, Overrides& given);
+void add_model(CLI::App& command, ModelArguments& model, bool overrides_need_it = true);
+
+/// As CLI::Range, which lets NaN through.
+CLI::Validator between(double least, double most);
+
+/// The model, or one made of the overrides alone. Throws InputError.
+Model model_or_overrides(const ModelArguments& arguments);
+/// Throws InputError if the model has several types of layer.
+Spec only_spec(const Model& model);
+
+}  // namespace ropecheck

@@ -1,0 +1,165 @@
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <fstream>
+#include <random>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/targets.hpp"
+#include "properties/core/case_file.hpp"
+#include "properties/core/model_source.hpp"
+#include "properties/sweep/survey.hpp"
+#include "report/accuracy.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+struct ReportArguments {
+  std::vector<std::string> targets;
+  ModelArguments model;
+  std::optional<std::int64_t> context;
+  std::vector<std::string> dtypes;
+  std::optional<std::string> precision;
+  /// About five roundings to bf16: more than rounding alone costs under any named precision.
+  double budget = 0.02;
+  bool fails_over_budget = false;
+  std::optional<std::uint64_t> seed;
+  double timeout = kDefaultTimeout;
+  std::string page;
+  std::string json;
+  std::string markdown;
+  std::string findings = ".ropecheck";
+  std::vector<std::string> command;  ///< As it was typed.
+};
+
+std::string hardware_text() {
+  std::ifstream file("/proc/cpuinfo");
+  std::string processor = "an unnamed processor";
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("model name")) processor = line.substr(line.find(':') + 2);
+  }
+  utsname system{};
+  uname(&system);
+  return fmt::format("{}, {}, {} {}", processor,
+                     counted(std::thread::hardware_concurrency(), "core"), system.sysname,
+                     system.machine);
+}
+
+SurveyOptions survey_options(const ReportArguments& arguments) {
+  SurveyOptions options{.context = arguments.context,
+                        .dtypes = parse_input_types(arguments.dtypes),
+                        .precision = arguments.precision,
+                        .budget = arguments.budget,
+                        .fails_over_budget = arguments.fails_over_budget,
+                        .seed = arguments.seed ? *arguments.seed : std::random_device()(),
+                        .timeout = Seconds(arguments.timeout)};
+  if (arguments.model.source)
+    options.model = load_model(*arguments.model.source, arguments.model.overrides);
+  return options;
+}
+
+void save_cases(Measured& measured, const std::filesystem::path& folder) {
+  if (measured.finding) measured.finding->file = save_case(folder, measured.finding->reproducer);
+  if (measured.worst_case)
+    measured.worst_case_file = save_case(folder / "worst", *measured.worst_case);
+}
+
+void save_cases(Accuracy& accuracy, const std::filesystem::path& folder) {
+  try {
+    for (LayerAccuracy& layer : accuracy.layers) {
+      for (Series& series : layer.series) {
+        if (series.measured) save_cases(*series.measured, folder);
+      }
+    }
+  } catch (const InputError& error) {
+    accuracy.problems.emplace_back(error.what());
+    if (accuracy.verdict == Verdict::passed) accuracy.verdict = Verdict::not_judged;
+  }
+}
+
+int report_command(const ReportArguments& arguments) {
+  std::FILE* text = prepare_destinations({arguments.page, arguments.json, arguments.markdown});
+  SurveyOptions options = survey_options(arguments);
+  std::vector<NamedTarget> targets;
+  for (const std::string& name : arguments.targets) targets.push_back({name, open_target({name})});
+  fmt::print(text, "seed {}\n", options.seed);
+  std::fflush(text);
+
+  Accuracy accuracy;
+  {
+    const ProgressLine line;
+    options.on_progress = [&](const Series& series, Index done, Index total) {
+      if (done > 1 && 100 * done / total == 100 * (done - 1) / total) return;
+      line.show(fmt::format("{:3}%  {} in {}", 100 * done / total, one_line(series.name),
+                            name(series.dtype)));
+    };
+    accuracy = survey(targets, options);
+  }
+  accuracy.model_name = arguments.model.source.value_or("");
+  accuracy.command = arguments.command;
+  if (!arguments.seed)
+    accuracy.command.insert(accuracy.command.begin() + 2, {"--seed", std::to_string(options.seed)});
+  accuracy.hardware = hardware_text();
+  accuracy.versions = {"ropecheck " ROPECHECK_VERSION};
+  for (const auto& [name, target] : targets) {
+    const std::string& versions = target->declaration().versions;
+    if (!versions.empty()) accuracy.versions.push_back(fmt::format("{}: {}", name, versions));
+  }
+  save_cases(accuracy, arguments.findings);
+
+  fmt::print(text, "{}", accuracy_text(accuracy));
+  if (!arguments.page.empty()) deliver(arguments.page, accuracy_page(accuracy));
+  if (!arguments.json.empty()) deliver(arguments.json, accuracy_json(accuracy));
+  if (!arguments.markdown.empty()) deliver(arguments.markdown, accuracy_markdown(accuracy));
+  add_to_step_summary(accuracy_markdown(accuracy));
+  return static_cast<int>(accuracy.verdict);
+}
+
+}  // namespace
+
+void add_report(CLI::App& app, int& status, const std::vector<std::string>& words) {
+  const auto arguments = std::make_shared<ReportArguments>();
+  arguments->command = words;
+  arguments->command.insert(arguments->command.begin(), "ropecheck");
+  CLI::App& report =
+      *app.add_subcommand("report", "Measure how far kernels are from exact, at every position");
+  report.add_option("TARGET", arguments->targets, "With none, what each precision can cost")
+      ->type_name("");
+  add_model(report, arguments->model);
+  report
+      .add_option("--context", arguments->context,
+                  "Positions to cover (default: the model's, or 131072)")
+      ->check(CLI::Range(std::int64_t{1}, kPositionLimit).description(""))
+      ->type_name("N");
+  add_list_option(report, "--dtype", arguments->dtypes,
+                  "Just these (default: all that a target declares)");
+  report.add_option("--precision", arguments->precision, kPrecisionHelp)->type_name("P");
+  report
+      .add_option("--budget", arguments->budget,
+                  "The error, relative to a plane's norm, that is safe")
+      ->check(between(1e-20, 2))
+      ->capture_default_str()
+      ->type_name("X");
+  report.add_flag("--fail-over-budget", arguments->fails_over_budget,
+                  "Exit 1 if the safe context is shorter than the whole");
+  add_seed(report, arguments->seed);
+  add_timeout(report, arguments->timeout);
+  report.add_option("-o,--output", arguments->page, "Write the report as one HTML page")
+      ->type_name("FILE");
+  report.add_option("--json", arguments->json, "Write it as JSON; - is standard output")
+      ->type_name("FILE");
+  report.add_option("--markdown", arguments->markdown, "Write a summary for a pull request")
+      ->type_name("FILE");
+  add_findings(report, arguments->findings);
+  report.footer(R"(Examples:
+  ropecheck report cpu ./libmine.so --model llama-3.1-8b -o report.html
+  ropecheck report mine.py:rope --model gpt-oss --dtype bf16 --budget 0.01 --fail-over-budget
+  ropecheck report --model deepseek-v3)");
+  report.callback([arguments, &status] { status = report_command(*arguments); });
+}
+
+}  // namespace ropecheck

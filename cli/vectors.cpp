@@ -1,0 +1,112 @@
+#include "properties/offline/vectors.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "cli/commands.hpp"
+#include "properties/core/model_source.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+struct VectorsArguments {
+  std::string folder;
+  ModelArguments model;
+  std::vector<std::string> dtypes;
+  std::string precision = "framework";
+  std::string angles = "spec";
+  std::optional<Index> max_position;
+  std::optional<std::uint64_t> seed;
+  Index cases = 64;
+  Index most_elements = Index{1} << 22;
+};
+
+/// One for each type of layer, or one for generated specs.
+std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
+  Declaration declaration{.precision = parse_precision(arguments.precision),
+                          .angles = parse_name<AngleForm>(arguments.angles, "form of angles"),
+                          .strides = Strides::dense};
+  if (indexes_by_position(declaration.angles))
+    throw InputError("--angles must be spec, frequencies or cos_sin");
+  if (!arguments.dtypes.empty()) declaration.dtypes = parse_input_types(arguments.dtypes);
+  declaration.max_position = arguments.max_position.value_or(declaration.max_position);
+  const Overrides& given = arguments.model.overrides;
+  const bool is_open = !arguments.model.source && given.pairing &&
+                       given == Overrides{.head_dim = given.head_dim, .pairing = given.pairing};
+  if (is_open) {
+    declaration.pairings = {*given.pairing};
+    if (given.head_dim) declaration.head_dims = {*given.head_dim};
+    validate(declaration);
+    return {declaration};
+  }
+  std::vector<Declaration> all;
+  const Model model = model_or_overrides(arguments.model);
+  for (const Layer& layer : model.layers) {
+    declaration.spec = layer.spec;
+    declaration.pairings = {layer.spec.pairing};
+    if (!arguments.max_position && layer.spec.max_position_embeddings != 0)
+      declaration.max_position = last_position(layer.spec);
+    all.push_back(narrowed(declaration, layer));
+  }
+  return all;
+}
+
+int vectors_command(const VectorsArguments& arguments) {
+  const std::uint64_t seed = arguments.seed ? *arguments.seed : std::random_device()();
+  const Manifest manifest =
+      choose_vectors(declarations_for(arguments), {seed, arguments.cases, arguments.most_elements});
+  write_vectors(manifest, arguments.folder);
+  fmt::print(
+      "seed {0}: wrote {1} to {2}\nFor each inputs/NAME.safetensors, rotate `x` at `positions` and "
+      "save the result as `y` in\n"
+      "outputs/NAME.safetensors. Each spec is in manifest.json. Then run:\n  ropecheck verify "
+      "{2}\n",
+      seed, counted(std::ssize(manifest.vectors), "vector"),
+      one_line(shell_quoted(arguments.folder)));
+  return kExitPassed;
+}
+
+}  // namespace
+
+void add_vectors(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<VectorsArguments>();
+  CLI::App& vectors =
+      *app.add_subcommand("vectors", "Write inputs for a kernel that cannot be called");
+  vectors.add_option("DIR,-o,--output", arguments->folder, "The folder to write")
+      ->required()
+      ->type_name("");
+  add_model(vectors, arguments->model, false);
+  add_list_option(vectors, "--dtype", arguments->dtypes, "The kernel's (default: f32)");
+  vectors.add_option("--precision", arguments->precision, "How the kernel computes")
+      ->capture_default_str()
+      ->type_name("P");
+  vectors
+      .add_option("--angles", arguments->angles,
+                  "What the kernel takes: spec, frequencies or cos_sin")
+      ->capture_default_str()
+      ->type_name("FORM");
+  vectors
+      .add_option("--max-position", arguments->max_position,
+                  "The highest (default: the model's, or 131071)")
+      ->check(CLI::Range(Index{1}, kPositionLimit).description(""))
+      ->type_name("N");
+  vectors.add_option("--cases", arguments->cases, "How many, besides a few large ones")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->capture_default_str()
+      ->type_name("N");
+  vectors.add_option("--max-elements", arguments->most_elements, "The largest tensor")
+      ->check(CLI::Range(2, 1 << 26).description(""))
+      ->capture_default_str()
+      ->type_name("N");
+  add_seed(vectors, arguments->seed);
+  vectors.footer(R"(With --pairing and no model or base, bases and head sizes vary.
+
+Examples:
+  ropecheck vectors vectors/ --model llama-3.1-8b --dtype bf16
+  ropecheck vectors vectors/ --pairing interleaved --head-dim 64 --angles cos_sin)");
+  vectors.callback([arguments, &status] { status = vectors_command(*arguments); });
+}
+
+}  // namespace ropecheck

@@ -1,0 +1,117 @@
+#include "properties/offline/verify.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/judging.hpp"
+#include "cli/output.hpp"
+#include "properties/core/files.hpp"
+#include "properties/offline/dump.hpp"
+#include "properties/offline/vectors.hpp"
+#include "report/model.hpp"
+#include "report/wording.hpp"
+
+namespace ropecheck {
+namespace {
+
+struct VerifyArguments : JudgingArguments {
+  std::optional<std::string> outputs;
+  Dump dump;
+  std::string layout = "bshd";
+  std::vector<std::string> dtype;
+};
+
+Precision announced(const VerifyArguments& arguments, const Precision& declared) {
+  const Precision precision =
+      parse_precision(arguments.precision.value_or(to_string(declared)), declared);
+  fmt::print(text_stream(arguments), "files {}, precision {}\n", one_line(arguments.target.name),
+             to_string(precision));
+  return precision;
+}
+
+Result verify_folder(const VerifyArguments& arguments) {
+  if (arguments.model.source || arguments.model.overrides != Overrides{})
+    throw InputError(
+        "vectors have their specs in the manifest; a model is for --input and --output");
+  std::filesystem::path folder = arguments.target.name;
+  if (folder.filename() == kManifestName) folder.remove_filename();
+  const Manifest manifest = parse_file(folder / kManifestName, "manifest", parse_manifest);
+  const std::filesystem::path outputs = arguments.outputs.value_or(folder / "outputs");
+  Result result = verify(
+      announced(arguments, manifest.precision), manifest.angles, std::ssize(manifest.vectors),
+      [&](Index i) { return load_vector(manifest.vectors[i], folder, outputs); });
+  result.seed = manifest.seed;
+  return result;
+}
+
+Result verify_dump(VerifyArguments& arguments) {
+  arguments.dump.layout = parse_name<Layout>(arguments.layout, "layout");
+  if (!arguments.dtype.empty()) arguments.dump.dtype = parse_input_types(arguments.dtype).front();
+  arguments.target.name = arguments.dump.output;
+  std::optional<Model> model;
+  Recording recording = load_dump(arguments.dump, [&](int head_dim) {
+    if (!arguments.model.source && !arguments.model.overrides.head_dim)
+      arguments.model.overrides.head_dim = head_dim;
+    return only_spec(model.emplace(model_or_overrides(arguments.model)));
+  });
+  const Precision precision = announced(arguments, {});
+  if (arguments.model.source)
+    fmt::print(text_stream(arguments), "{}", model_text(*arguments.model.source, *model, false));
+  Result result =
+      verify(precision, AngleForm::spec, 1, [&](Index) { return std::move(recording); });
+  result.model = model;
+  return result;
+}
+
+int verify_command(VerifyArguments arguments) {
+  if (arguments.target.name.empty() == arguments.dump.input.empty())
+    throw InputError("name a folder of vectors, or else --input, --output and --positions");
+  prepare_destinations({arguments.json, arguments.junit});
+  Result result = arguments.dump.input.empty() ? verify_folder(arguments) : verify_dump(arguments);
+  end_run(arguments, result);
+  return end_command(arguments, {{result}});
+}
+
+}  // namespace
+
+void add_verify(CLI::App& app, int& status) {
+  const auto arguments = std::make_shared<VerifyArguments>();
+  CLI::App& command = *app.add_subcommand("verify", "Judge a kernel's outputs from files");
+  CLI::Option* folder =
+      command.add_option("DIR", arguments->target.name, "A folder that `vectors` wrote")
+          ->type_name("");
+  command
+      .add_option("--outputs", arguments->outputs, "Where its outputs are (default: DIR/outputs)")
+      ->needs(folder)
+      ->type_name("DIR");
+  const auto add_file = [&](const char* flag, std::string& file, const char* help) {
+    return command.add_option(flag, file, help)->type_name("FILE");
+  };
+  CLI::Option* input =
+      add_file("--input", arguments->dump.input,
+               "Or one dumped tensor: FILE.npy, FILE.safetensors or FILE.safetensors:NAME");
+  input->needs(
+      add_file("--output", arguments->dump.output, "What the kernel made of it")->needs(input));
+  input->needs(add_file("--positions", arguments->dump.positions,
+                        "[tokens], [batch, tokens] or [axes, batch, tokens]")
+                   ->needs(input));
+  command.add_option("--layout", arguments->layout, "bshd, bhsd, sbhd, thd or bsd")
+      ->capture_default_str()
+      ->needs(input)
+      ->type_name("NAME");
+  command.add_option("--dtype", arguments->dtype, "The kernel's, if the files hold a wider type")
+      ->expected(1)
+      ->needs(input)
+      ->type_name("NAME");
+  add_model(command, arguments->model, false);
+  command
+      .add_option("--precision", arguments->precision,
+                  "How the kernel computes (default: the manifest's, or framework)")
+      ->type_name("P");
+  add_result_files(command, arguments->json, arguments->junit);
+  command.footer(R"(Examples:
+  ropecheck verify vectors/
+  ropecheck verify --input x.npy --output y.npy --positions p.npy --model llama-3.1-8b --layout bhsd)");
+  command.callback([arguments, &status] { status = verify_command(*arguments); });
+}
+
+}  // namespace ropecheck

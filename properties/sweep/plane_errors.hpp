@@ -1,0 +1,156 @@
+// The arithmetic of a sweep, on one block of planes.
+#pragma once
+
+#include "reference/bounds.hpp"
+#include "reference/turn_blocks.hpp"
+
+namespace ropecheck {
+
+template <class Real>
+struct PairBlock {
+  Lanes<Real> first;
+  Lanes<Real> second;
+
+  Pair<Real> operator[](int i) const { return {first[i], second[i]}; }
+};
+
+template <class Real>
+struct RotorBlock {
+  TurnBlock<Real> turns;
+  Lanes<Real> own, cross, sag, swing, floor;
+
+  Rotor<Real> operator[](int i) const {
+    return {{turns.cos[i], turns.sin[i]}, own[i], cross[i], sag[i], swing[i], floor[i]};
+  }
+  [[gnu::always_inline]] void set(int i, const Rotor<Real>& rotor) {
+    turns.cos[i] = rotor.turn.cos;
+    turns.sin[i] = rotor.turn.sin;
+    own[i] = rotor.own;
+    cross[i] = rotor.cross;
+    sag[i] = rotor.sag;
+    swing[i] = rotor.swing;
+    floor[i] = rotor.floor;
+  }
+};
+
+/// What is expected of a block at one position. A rotor's turn is the table's, where one is
+/// delivered, and so may not be the exact one.
+template <class Real>
+struct ExpectedBlock {
+  TurnBlock<Real> exact;
+  RotorBlock<Real> rotors;
+  Lanes<Real> weight;  ///< 1, or 0 in the lanes past the last plane.
+};
+
+/// One head's planes as they went in, came out, and should have.
+template <class Real>
+struct HeadBlock {
+  PairBlock<Real> x;
+  PairBlock<Real> y;
+  PairBlock<Real> exact;
+};
+
+/// The largest so far in each plane, and one sum.
+template <class Real>
+struct ErrorBlock {
+  Lanes<Real> squared{}, sum_of_squares{}, ulps{}, own_ulps{}, ratio{};
+  /// |sin| / (|sin| + |cos|) of the angle's error, continued to 2 at half a turn.
+  Lanes<Real> pseudo_angle{};
+  Lanes<Real> growth{}, shrinkage{};  ///< Of the squared length.
+};
+
+template <class Real>
+[[gnu::always_inline]] inline Real larger(Real a, Real b) {
+  return a < b ? b : a;
+}
+
+/// A NaN counts as an infinite error.
+template <class Real>
+[[gnu::always_inline]] inline Real size_of_error(Real error) {
+  constexpr Real kInfinite = std::numeric_limits<Real>::infinity();
+  return std::fabs(error) < kInfinite ? std::fabs(error) : kInfinite;
+}
+
+/// 2^-floor(log2 v), for a normal v.
+[[gnu::always_inline]] inline double inverse_binade(double v) {
+  constexpr std::uint64_t kExponent = 0x7FFULL << 52U;
+  return std::bit_cast<double>((0x7FEULL << 52U) - (std::bit_cast<std::uint64_t>(v) & kExponent));
+}
+
+struct UlpScale {
+  double per_binade;
+  double smallest_normal;
+};
+
+template <class Real>
+[[gnu::always_inline]] inline void add_errors(const ExpectedBlock<Real>& expected, UlpScale scale,
+                                              HeadBlock<Real>& __restrict head,
+                                              ErrorBlock<Real>& __restrict errors) {
+  for (int i = 0; i < kLanes; ++i) {
+    const auto exact = Turn<Real>{expected.exact.cos[i], expected.exact.sin[i]}(head.x[i]);
+    head.exact.first[i] = exact.first;
+    head.exact.second[i] = exact.second;
+    const Real e0 = size_of_error(head.y.first[i] - exact.first);
+    const Real e1 = size_of_error(head.y.second[i] - exact.second);
+    const Real norm2 =
+        exact.first * exact.first + exact.second * exact.second + 1 - expected.weight[i];
+    const Real squared = (e0 * e0 + e1 * e1) / norm2;
+    errors.squared[i] = larger(errors.squared[i], squared);
+    errors.sum_of_squares[i] += squared;
+
+    const auto norm = std::sqrt(static_cast<double>(norm2));
+    const auto in_ulps = [&](Real error, double value) {
+      return error * scale.per_binade * inverse_binade(larger(value, scale.smallest_normal));
+    };
+    // Below the oracle's own error, an element's size is not known.
+    const auto own = [&](Real value) {
+      return larger(std::fabs(static_cast<double>(value)), norm * kOracleError<Real>);
+    };
+    errors.ulps[i] = larger(errors.ulps[i], in_ulps(larger(e0, e1), norm));
+    errors.own_ulps[i] = larger(
+        errors.own_ulps[i], larger(in_ulps(e0, own(exact.first)), in_ulps(e1, own(exact.second))));
+
+    const auto [asked, bound] = enclose(expected.rotors[i], head.x[i]);
+    const Real over0 = size_of_error(head.y.first[i] - asked.first) * bound.second;
+    const Real over1 = size_of_error(head.y.second[i] - asked.second) * bound.first;
+    errors.ratio[i] = larger(errors.ratio[i], larger(over0, over1) / (bound.first * bound.second));
+  }
+}
+
+/// For the unit probe, after add_errors.
+template <class Real>
+[[gnu::always_inline]] inline void add_polar_errors(const HeadBlock<Real>& head,
+                                                    ErrorBlock<Real>& __restrict errors) {
+  for (int i = 0; i < kLanes; ++i) {
+    const auto [cos, sin] = head.exact[i];
+    const Real e0 = head.y.first[i] - cos;
+    const Real e1 = head.y.second[i] - sin;
+    const Real norm2 = cos * cos + sin * sin;
+    const Real along = cos * e0 + sin * e1;
+    const Real across = std::fabs(cos * e1 - sin * e0);
+    const Real share = across / (across + std::fabs(norm2 + along));
+    const Real growth = (2 * along + e0 * e0 + e1 * e1) / norm2;
+    errors.pseudo_angle[i] = larger(errors.pseudo_angle[i], norm2 + along < 0 ? 2 - share : share);
+    errors.growth[i] = larger(errors.growth[i], growth);
+    errors.shrinkage[i] = larger(errors.shrinkage[i], -growth);
+  }
+}
+
+/// Partial sums of an attention score's error, and of the two exact squared lengths.
+template <class Real>
+struct ScoreSums {
+  Lanes<Real> error{}, query{}, key{};
+
+  [[gnu::always_inline]] void add(const HeadBlock<Real>& q, const HeadBlock<Real>& k) {
+    const auto dot = [](Pair<Real> a, Pair<Real> b) {
+      return a.first * b.first + a.second * b.second;
+    };
+    for (int i = 0; i < kLanes; ++i) {
+      error[i] += dot(q.y[i], k.y[i]) - dot(q.exact[i], k.exact[i]);
+      query[i] += dot(q.exact[i], q.exact[i]);
+      key[i] += dot(k.exact[i], k.exact[i]);
+    }
+  }
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <numeric>
+
+#include "properties/sweep/meter.hpp"
+#include "properties/sweep/plane_errors.hpp"
+#include "properties/sweep/probes.hpp"
+
+namespace ropecheck {
+
+/// One token's comparison with the exact rotation.
+template <class Real>
+class TokenMeter {
+ public:
+  using Head = std::vector<HeadBlock<Real>>;
+
+  explicit TokenMeter(const Spec& spec)
+      : errors(blocks_for(spec.planes())),
+        expected_(errors.size()),
+        head_(errors.size()),
+        values_(spec.head_dim) {
+    previous_key_ = first_key_ = query_ = head_;
+  }
+
+  [[gnu::always_inline]] void measure(const Chunk& chunk, Index token) {
+    const Index position = chunk.start + token;
+    const DType dtype = chunk.x.dtype();
+    const UlpScale scale{0.5 / unit_roundoff(dtype), smallest_normal(dtype)};
+    expect(chunk.bounds, position, Side::query);
+    for (Index probe = 0; probe < kProbeHeads; ++probe) {
+      const auto kind = static_cast<ProbeHead>(probe);
+      if (kind == ProbeHead::key && chunk.key_heads > 0 && chunk.bounds.form().decays())
+        expect(chunk.bounds, position, Side::key);
+      gather(chunk.bounds.form(), chunk.x, token * kProbeHeads + probe, &HeadBlock<Real>::x);
+      gather(chunk.bounds.form(), chunk.y, token * kProbeHeads + probe, &HeadBlock<Real>::y);
+      for (std::size_t block = 0; block < head_.size(); ++block) {
+        add_errors(expected_[block], scale, head_[block], errors[block]);
+        if (kind == ProbeHead::unit) add_polar_errors(head_[block], errors[block]);
+      }
+      if (kind == ProbeHead::query) query_.swap(head_);
+    }
+    if (position == 0) first_key_ = head_;
+    near_score = token == 0 ? 0 : score_error(previous_key_);
+    far_score = score_error(first_key_);
+    previous_key_.swap(head_);
+
+    Lanes<Real> squares{};
+    Lanes<Real> ratios{};
+    for (const ErrorBlock<Real>& block : errors) {
+      for (int i = 0; i < kLanes; ++i) {
+        squares[i] = larger(squares[i], block.squared[i]);
+        ratios[i] = larger(ratios[i], block.ratio[i]);
+      }
+    }
+    peak = std::sqrt(static_cast<double>(std::ranges::max(squares)));
+    ratio = static_cast<double>(std::ranges::max(ratios));
+  }
+
+  /// Since the caller last cleared them; `peak` and `ratio` are the largest in them.
+  std::vector<ErrorBlock<Real>> errors;
+  double peak = 0;
+  double ratio = 0;
+  /// Signed errors of this token's query against the key before it, and that at position 0.
+  double near_score = 0;
+  double far_score = 0;
+
+ private:
+  [[gnu::always_inline]] void expect(const Bounds& bounds, Index position, Side side) {
+    const NormalForm& form = bounds.form();
+    if (!turns_ || length_ != form.length) follow(form);
+    const auto turns = turns_->at(position);
+    const auto gain = static_cast<Real>(form.gain);
+    for (std::size_t block = 0; block < expected_.size(); ++block) {
+      ExpectedBlock<Real>& expected = expected_[block];
+      const int first = static_cast<int>(block) * kLanes;
+      const int count = std::min(kLanes, form.spec.planes() - first);
+      Lanes<double> drifts{};
+      for (int i = 0; i < count; ++i)
+        drifts[i] = bounds.angle_error().as_delivered(first + i, static_cast<double>(position));
+      expect_plain(bounds, turns[block], gain, drifts, expected);
+      for (int i = 0; i < count && !bounds.has_plain_rotors(); ++i) {
+        const auto own_gain = static_cast<Real>(form.gain_at(first + i, position, side));
+        expected.exact.cos[i] = own_gain * turns[block].cos[i];
+        expected.exact.sin[i] = own_gain * turns[block].sin[i];
+        expected.rotors.set(i, bounds.rotor<Real>(first + i, position, false, side));
+      }
+    }
+  }
+
+  [[gnu::always_inline]] static void expect_plain(const Bounds& bounds,
+                                                  const TurnBlock<Real>& turns, Real gain,
+                                                  const Lanes<double>& drifts,
+                                                  ExpectedBlock<Real>& __restrict expected) {
+    for (int i = 0; i < kLanes; ++i) {
+      const Turn<Real> turn{gain * turns.cos[i], gain * turns.sin[i]};
+      expected.exact.cos[i] = turn.cos;
+      expected.exact.sin[i] = turn.sin;
+      expected.rotors.set(i, bounds.plain_rotor(turn, drifts[i]));
+    }
+  }
+
+  void follow(const NormalForm& form) {
+    form_ = form;
+    length_ = form.length;
+    turns_.emplace(form_);
+    for (int i = 0; i < form.spec.planes(); ++i) expected_[i / kLanes].weight[i % kLanes] = 1;
+  }
+
+  [[gnu::always_inline]] void gather(const NormalForm& form, const Tensor& tensor, Index vector,
+                                     PairBlock<Real> HeadBlock<Real>::*part) {
+    load_all(tensor.dtype(), tensor.data(vector), values_);
+    for (std::size_t first = 0; first < form.planes.size(); first += kLanes) {
+      PairBlock<Real>& pairs = head_[first / kLanes].*part;
+      const Plane* planes = &form.planes[first];
+      const std::size_t count = std::min<std::size_t>(kLanes, form.planes.size() - first);
+      if (count == kLanes && form.spec.pairing == Pairing::half) {
+        std::copy_n(&values_[planes->first], kLanes, pairs.first.begin());
+        std::copy_n(&values_[planes->second], kLanes, pairs.second.begin());
+        continue;
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        pairs.first[i] = values_[planes[i].first];
+        pairs.second[i] = values_[planes[i].second];
+      }
+    }
+  }
+
+  [[gnu::always_inline]] double score_error(const Head& key) const {
+    ScoreSums<Real> sums;
+    for (std::size_t block = 0; block < key.size(); ++block) sums.add(query_[block], key[block]);
+    const auto sum = [](const Lanes<Real>& lanes) {
+      return std::reduce(lanes.begin(), lanes.end());
+    };
+    return static_cast<double>(sum(sums.error) / std::sqrt(sum(sums.query) * sum(sums.key)));
+  }
+
+  NormalForm form_;
+  Index length_ = 0;
+  std::optional<TurnBlocks<Real>> turns_;
+  std::vector<ExpectedBlock<Real>> expected_;
+  Head head_, query_, previous_key_, first_key_;
+  std::vector<double> values_;
+};
+
+}  // namespace ropecheck

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include "properties/core/schema.hpp"
+#include "report/accuracy.hpp"
+#include "report/accuracy_wording.hpp"
+#include "report/json.hpp"
+
+namespace ropecheck {
+
+constexpr auto fields(const Errors*) {
+  using T = Errors;
+  return std::tuple{always("positions", &T::positions),
+                    always("peak", &T::peak),
+                    always("peak_position", &T::peak_position),
+                    always("peak_plane", &T::peak_plane),
+                    always("rms", &T::rms),
+                    always("ulps", &T::ulps),
+                    always("own_ulps", &T::own_ulps),
+                    always("angle", &T::angle),
+                    always("gain", &T::gain),
+                    always("ratio", &T::ratio),
+                    always("score", &T::score),
+                    always("drift", &T::drift)};
+}
+
+namespace {
+
+constexpr int kAccuracyVersion = 1;
+/// A page has room for so many cells in all of its heat maps.
+constexpr Index kMostCells = 200000;
+constexpr Index kMostRows = 64;
+
+Json stretch_json(const Stretch& stretch) {
+  return {{"begin", stretch.begin}, {"end", stretch.end}};
+}
+
+Json derived_json(const Derived& derived) {
+  Json json{{"safe_context", derived.safe_context},
+            {"floor", derived.floor},
+            {"stretches", Json::array()}};
+  for (const auto& [stretch, s] : derived.stretches) {
+    Json& entry = json["stretches"].emplace_back(stretch_json(stretch));
+    entry["bound"] = to_json_value(s.total());
+    entry["sources"] =
+        to_json_value(std::array{s.frequency, s.angle, s.trig, s.table, s.arithmetic, s.output});
+  }
+  return json;
+}
+
+/// The largest of each group of planes, to two digits.
+std::vector<double> coarsened(const std::vector<double>& planes, Index group) {
+  std::vector<double> rows((std::ssize(planes) + group - 1) / group);
+  for (Index i = 0; i < std::ssize(planes); ++i)
+    rows[i / group] = std::max(rows[i / group], planes[i]);
+  for (double& row : rows) row = std::strtod(fmt::format("{:.1e}", row).c_str(), nullptr);
+  return rows;
+}
+
+/// A `group` of 0 keeps everything.
+Json measured_json(const Measured& measured, Index group) {
+  Json json{{"length", measured.length},
+            {"safe_context", measured.safe_context},
+            {"exhaustive", to_json_value(measured.exhaustive)},
+            {"sampled", measured.sampled.positions > 0 ? to_json_value(measured.sampled) : Json()},
+            {"worst_case", or_null(measured.worst_case_file)},
+            {"finding", measured.finding && group == 0 ? finding_json(*measured.finding) : Json()},
+            {"stretches", Json::array()}};
+  for (const auto& [stretch, errors, planes] : measured.stretches) {
+    Json& entry = json["stretches"].emplace_back(stretch_json(stretch));
+    entry["sampled"] = stretch.is_sampled();
+    entry.update(group == 0 ? to_json_value(errors) : Json{{"peak", to_json_value(errors.peak)}});
+    entry["planes"] = to_json_value(group == 0 ? planes : coarsened(planes, group));
+  }
+  return json;
+}
+
+Json peaks_json(const std::vector<KernelPeak>& peaks) {
+  Json json = Json::array();
+  for (const KernelPeak& peak : peaks) {
+    json.push_back({{"distance", peak.distance},
+                    {"value", peak.value},
+                    {"trough_distance", peak.trough_distance},
+                    {"trough", peak.trough}});
+  }
+  return json;
+}
+
+Json model_spectrum_json(const ModelSpectrum& spectrum) {
+  Json json{{"trained_context", spectrum.trained_context},
+            {"gain", spectrum.gain},
+            {"periods", to_json_value(spectrum.periods)},
+            {"unscaled_periods", to_json_value(spectrum.unscaled_periods)},
+            {"unfinished_when_trained", spectrum.unfinished_when_trained},
+            {"unfinished", spectrum.unfinished},
+            {"scaled", spectrum.scaled},
+            {"highest_peaks", peaks_json(spectrum.highest_peaks)},
+            {"aliases", peaks_json(spectrum.aliases)},
+            {"kernel", Json::array()}};
+  for (const auto& [stretch, least, mean, most] : spectrum.kernel) {
+    json["kernel"]
+        .emplace_back(stretch_json(stretch))
+        .update({{"least", least}, {"mean", mean}, {"most", most}});
+  }
+  return json;
+}
+
+/// With `rows` above 0, heat maps have at most so many.
+Json layer_json(const LayerAccuracy& layer, Index rows) {
+  const Index group = rows == 0 ? 0 : (layer.layer.spec.planes() + rows - 1) / rows;
+  Json json{{"layer_type", layer.layer.type},
+            {"spec", to_json_value(layer.layer.spec)},
+            {"context", layer.context},
+            {"spectrum", model_spectrum_json(layer.spectrum)},
+            {"series", Json::array()}};
+  if (group > 0) json["planes_per_row"] = group;
+  for (const Series& series : layer.series) {
+    json["series"].push_back(
+        {{"name", series.name},
+         {"dtype", name(series.dtype)},
+         {"precision", to_string(series.precision)},
+         {"derived", derived_json(series.derived)},
+         {"measured", series.measured ? measured_json(*series.measured, group) : Json()}});
+  }
+  return json;
+}
+
+Json document(const Accuracy& accuracy, Index rows) {
+  Json json{{"format", "ropecheck-report"},
+            {"version", kAccuracyVersion},
+            {"ropecheck", ROPECHECK_VERSION},
+            {"verdict", name(accuracy.verdict)},
+            {"summary", verdict_of(accuracy)},
+            {"model", or_null(accuracy.model_name)},
+            {"budget", accuracy.budget},
+            {"seed", accuracy.seed},
+            {"command", accuracy.command},
+            {"versions", accuracy.versions},
+            {"hardware", accuracy.hardware},
+            {"seconds", accuracy.seconds},
+            {"problems", accuracy.problems},
+            {"notes", accuracy.notes},
+            {"source_names", {"frequency", "angle", "trig", "table", "arithmetic", "output"}},
+            {"layers", Json::array()}};
+  for (const LayerAccuracy& layer : accuracy.layers)
+    json["layers"].push_back(layer_json(layer, rows));
+  return json;
+}
+
+}  // namespace
+
+std::string accuracy_json(const Accuracy& accuracy) { return dump(document(accuracy, 0)) + "\n"; }
+
+std::string chart_json(const Accuracy& accuracy) {
+  Index columns = 1;
+  for (const LayerAccuracy& layer : accuracy.layers) {
+    for (const Series& series : layer.series)
+      columns += series.measured ? std::ssize(series.measured->stretches) : 0;
+  }
+  return dump(document(accuracy, std::clamp<Index>(kMostCells / columns, 1, kMostRows)));
+}
+
+}  // namespace ropecheck
