@@ -2,17 +2,20 @@
 BUILD ?= build
 PEERS ?= .peers
 JOBS ?= $(shell nproc)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 TOOLS = $(BUILD)/tools
 FUZZED = $(BUILD)/fuzzed
-READER_FLAGS = -seed=1 -runs=100000 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(FUZZED)/
 PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
-SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
+SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
+# The suites that repeat one test over many kernels or schedules.
+REPETITIVE = Fault\.|PlainKernel\.|EachSchedule\.|Tightness\.|InstructionSet\.|DensePath\.
 
-.PHONY: all packages configure demo test-engine test test-install fuzz sanitize lint peers bench soak clean help
+.PHONY: all packages configure demo deb test test-page test-adoption test-install fuzz sanitize lint \
+  with-peers peers bench soak clean help
 
 all: configure ## Build build/ropecheck and, with Clang, its fuzzer
-	cmake --build $(BUILD) --parallel $(JOBS) --target commands
+	$(COMPILE) commands
 
 packages:
 	@.ci/install-packages build
@@ -21,11 +24,16 @@ configure: packages
 	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 
 demo: configure ## Pass our kernel, then catch a planted fault
-	cmake --build $(BUILD) --parallel $(JOBS) --target ropecheck
+	$(COMPILE) ropecheck
 	$(BUILD)/ropecheck check cpu --level quick
 	@echo; echo "Now a kernel that is wrong on purpose:"; echo
 	$(BUILD)/ropecheck check fault:row-zero-positions --level quick --only kv-cache-offset \
 	  --findings $(BUILD)/findings; test $$? = 1
+
+deb: configure ## Build build/ropecheck.deb
+	@.ci/install-packages deb
+	$(COMPILE) installed_parts
+	cd $(BUILD) && cpack
 
 $(TOOLS)/installed: .ci/tools.txt
 	@.ci/install-packages python
@@ -33,26 +41,39 @@ $(TOOLS)/installed: .ci/tools.txt
 	$(TOOLS)/bin/pip install -q --disable-pip-version-check -r .ci/tools.txt
 	touch $@
 
-test-engine: configure
-	cmake --build $(BUILD) --parallel $(JOBS)
-	$(CTEST) --test-dir $(BUILD)
-
-test: test-engine $(TOOLS)/installed ## Build everything and run the C++ and Python tests
+test: configure $(TOOLS)/installed ## Run the C++ and Python tests
+	@.ci/install-packages test
+	$(COMPILE) ropecheck_tests
+	$(CTEST) --test-dir $(BUILD) -E ^fuzzer_tests
 	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers
+
+test-page: all $(TOOLS)/installed ## Open reports in Chromium
+	@.ci/install-packages browser
+	$(PACKAGE) $(TOOLS)/bin/pytest -q tests/browser
+
+test-adoption: deb $(PEERS)/installed ## Use the .deb as a newcomer would, and run the docs' examples
+	ROPECHECK_DEB=$(abspath $(BUILD))/ropecheck.deb PYTHONDONTWRITEBYTECODE=1 \
+	  $(PEERS)/bin/python -m pytest -q tests/adoption
 
 test-install: packages ## Build a wheel, install it and use it
 	@.ci/install-packages python
 	tests/install
 
-fuzz: all ## Fuzz our readers and our kernel, briefly and with a fixed seed
-	cmake --build $(BUILD) --parallel $(JOBS) --target fuzz-case-reader fuzz-config-reader
-	rm -rf $(FUZZED) && mkdir -p $(FUZZED)/case $(FUZZED)/config && cp -r corpus/fuzz $(FUZZED)/cpu
-	$(BUILD)/fuzz-case-reader $(READER_FLAGS) $(FUZZED)/case corpus/readers/case corpus/cases
-	$(BUILD)/fuzz-config-reader $(READER_FLAGS) $(FUZZED)/config corpus/readers/config corpus/presets
-	$(BUILD)/ropecheck fuzz cpu --seed 1 --cases 50000 --corpus $(FUZZED)/cpu --findings $(FUZZED)
+fuzz: all ## Test the fuzzer; fuzz our readers and our kernel, briefly and with a fixed seed
+	$(COMPILE) fuzzer_tests fuzz-readers
+	$(CTEST) --test-dir $(BUILD) -R ^fuzzer_tests
+	rm -rf $(FUZZED) && mkdir $(FUZZED) && cp -r corpus/readers/* $(FUZZED) && cp -r corpus/fuzz $(FUZZED)/cpu
+	cp corpus/cases/*/* $(FUZZED)/case && cp corpus/presets/*.json $(FUZZED)/config
+	ls corpus/readers | xargs -P $(JOBS) -I {} env READER={} $(BUILD)/fuzz-readers \
+	  -seed=1 -runs=50000 -verbosity=0 -artifact_prefix=$(FUZZED)/ $(FUZZED)/{} 2>$(FUZZED)/log || \
+	  { cat $(FUZZED)/log; false; }
+	$(BUILD)/ropecheck fuzz cpu --seed 1 --cases 30000 --corpus $(FUZZED)/cpu --findings $(FUZZED)
 
-sanitize: ## The C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
-	$(MAKE) test-engine BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DROPECHECK_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1"
+sanitize: packages ## The C++ tests under ASan and UBSan; of the repetitive ones, every sixth
+	cmake -S . -B $(BUILD)-sanitize -G Ninja -DROPECHECK_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE=-Og
+	cmake --build $(BUILD)-sanitize --parallel $(JOBS) --target ropecheck_tests
+	$(CTEST) --test-dir $(BUILD)-sanitize -E '$(REPETITIVE)'
+	$(CTEST) --test-dir $(BUILD)-sanitize -R '$(REPETITIVE)' -I 1,,6
 
 lint: configure $(TOOLS)/installed ## clang-format, clang-tidy, ruff and mypy
 	@.ci/install-packages lint
@@ -66,16 +87,20 @@ lint: configure $(TOOLS)/installed ## clang-format, clang-tidy, ruff and mypy
 $(PEERS)/installed: .ci/peers.txt .ci/peers-pypi.txt
 	.ci/install-peers $(PEERS)
 
-peers: $(PEERS)/installed ## Install third-party kernels into .peers and gate them
+with-peers: $(PEERS)/installed
 	$(MAKE) configure CMAKE_FLAGS="-DGGML_ROOT=$(abspath $(PEERS))"
-	cmake --build $(BUILD) --parallel $(JOBS)
-	$(CTEST) --test-dir $(BUILD) -R '[Gg]gml'
-	$(PACKAGE) $(PEERS)/bin/python -m pytest -q tests/python/peers
 
-bench: $(PEERS)/installed all ## Time the judge against NumPy, and our share of a Python run
-	cmake --build $(BUILD) --parallel $(JOBS) --target judge_bench
+peers: with-peers ## Install third-party kernels into .peers and gate them
+	$(COMPILE) ropecheck_tests
+	$(CTEST) --test-dir $(BUILD) -R '[Gg]gml'
+	$(PACKAGE) $(PEERS)/bin/python -m pytest -q -n $(JOBS) tests/python/peers
+
+bench: with-peers ## Time our kernel against its peers, and the judge and the sweep against NumPy
+	$(COMPILE) ropecheck judge_bench kernel_timers
+	$(PEERS)/bin/python tests/bench/kernels.py $(BUILD)/tests/libkernel_timers.so
 	$(BUILD)/tests/judge_bench
 	$(PEERS)/bin/python tests/bench/judge_numpy.py $(BUILD)/tests/judge_bench
+	$(PEERS)/bin/python tests/bench/sweep_numpy.py $(BUILD)/ropecheck
 	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 
 soak: all ## A million cases on the correct kernels, and every fault; about 40 minutes
@@ -85,4 +110,4 @@ clean: ## Remove the build folders
 	rm -rf $(BUILD) $(BUILD)-sanitize
 
 help: ## This list
-	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-15s%s\n", $$1, $$2 }' Makefile

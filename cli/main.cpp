@@ -1,6 +1,8 @@
 // The one place where errors become exit status 2.
 #include <malloc.h>
 
+#include <csignal>
+
 #include "cli/commands.hpp"
 #include "cli/targets.hpp"
 #include "report/wording.hpp"
@@ -24,6 +26,7 @@ void keep_freed_memory() {
 
 int run(int argc, char** argv) {
   keep_freed_memory();
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a quota is an error with a message.
   CLI::App app("Checks RoPE kernels against an exact reference, with derived error bounds.",
                "ropecheck");
   app.set_version_flag("--version", "ropecheck " ROPECHECK_VERSION);

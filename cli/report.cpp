@@ -24,8 +24,8 @@ struct ReportArguments {
   std::optional<std::int64_t> context;
   std::vector<std::string> dtypes;
   std::optional<std::string> precision;
-  /// About five roundings to bf16: more than rounding alone costs under any named precision.
-  double budget = 0.02;
+  /// About eight roundings to bf16, so that what passes it is a drifting angle and not rounding.
+  double budget = 0.03;
   bool fails_over_budget = false;
   std::optional<std::uint64_t> seed;
   double timeout = kDefaultTimeout;

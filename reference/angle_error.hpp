@@ -22,6 +22,13 @@ class AngleError {
     return distance * slope(plane, distance) + constant_;
   }
 
+  /// The same is distance * slope + constant(), with these slopes.
+  double slope(int plane, double distance) const {
+    return is_far(distance) ? slopes_[plane].far : slopes_[plane].near;
+  }
+  bool is_far(double distance) const { return distance > exact_positions_; }
+  double constant() const { return constant_; }
+
   /// Against the exact angle, after `rotations` rotations whose |positions| add up to `distance`.
   double from_exact(int plane, double distance, int rotations) const {
     return distance * (slope(plane, distance) + slopes_[plane].delivery) + rotations * constant_;
@@ -43,10 +50,6 @@ class AngleError {
     double delivery;   ///< Our own rounding of an angle table.
     double frequency;  ///< The part of `near` and `far` that comes before the product.
   };
-
-  double slope(int plane, double distance) const {
-    return distance > exact_positions_ ? slopes_[plane].far : slopes_[plane].near;
-  }
 
   std::vector<Slopes> slopes_;
   double exact_positions_ = 0;

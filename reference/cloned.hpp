@@ -10,3 +10,10 @@
 #else
 #define ROPECHECK_CLONES
 #endif
+
+/// Before a loop whose iterations touch no memory of one another's.
+#if defined(__clang__)
+#define ROPECHECK_INDEPENDENT
+#else
+#define ROPECHECK_INDEPENDENT _Pragma("GCC ivdep")
+#endif

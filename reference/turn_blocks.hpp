@@ -7,11 +7,12 @@
 #include <span>
 #include <vector>
 
+#include "reference/cloned.hpp"
 #include "reference/fast_turn.hpp"
 
 namespace ropecheck {
 
-/// Loops over a fixed number of planes vectorise, as the compiler can tell the arrays apart.
+/// Loops over a fixed number of planes vectorise without a remainder.
 constexpr int kLanes = 16;
 template <class Real>
 using Lanes = std::array<Real, kLanes>;
@@ -53,7 +54,8 @@ class TurnBlocks {
   static constexpr int kStride = 64;
 
   [[gnu::always_inline]] static void multiply(const TurnBlock<Real>& a, const TurnBlock<Real>& b,
-                                              TurnBlock<Real>& __restrict product) {
+                                              TurnBlock<Real>& product) {
+    ROPECHECK_INDEPENDENT
     for (int i = 0; i < kLanes; ++i) {
       product.cos[i] = a.cos[i] * b.cos[i] - a.sin[i] * b.sin[i];
       product.sin[i] = a.cos[i] * b.sin[i] + a.sin[i] * b.cos[i];

@@ -93,9 +93,10 @@ std::string verdict_of(const Accuracy& accuracy) {
   std::string text;
   if (!standing.broken.empty())
     text = fmt::format("The declared precision is broken by {}. ", listed(standing.broken));
-  text += fmt::format("{} of {} {} within the budget of {:g} over the whole context{}", safe,
-                      counted(standing.all, noun), safe == 1 ? "stays" : "stay", accuracy.budget,
-                      standing.is_sampled ? ", which is sampled beyond 2^24" : "");
+  text +=
+      fmt::format("{} of {} {} within the budget of {:g} over the whole context{}", safe,
+                  counted(standing.all, noun), safe == 1 || standing.all == 1 ? "stays" : "stay",
+                  accuracy.budget, standing.is_sampled ? ", which is sampled beyond 2^24" : "");
   if (standing.first_over != nullptr) {
     text +=
         fmt::format("; the first to leave it is {}, at position {}", label_of(*standing.first_over),

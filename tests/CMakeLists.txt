@@ -11,16 +11,23 @@ endfunction()
 add_plugin(example_plugin ${PROJECT_SOURCE_DIR}/impl/examples/minimal.c)
 add_plugin(misbehaving_plugin plugins/misbehaving.c)
 add_plugin(no_entry_plugin plugins/no_entry.c)
+add_library(fake_cuda_driver SHARED plugins/fake_cuda_driver.c)
+set_target_properties(fake_cuda_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+add_plugin(device_plugin plugins/on_device.c)
+target_link_libraries(device_plugin PRIVATE fake_cuda_driver)
+
+add_executable(linked_example ${PROJECT_SOURCE_DIR}/impl/examples/linked.c)
+target_link_libraries(linked_example PRIVATE cpu frequencies)
 
 add_library(test_support STATIC support/causes.cpp support/command.cpp support/targets.cpp)
-target_link_libraries(test_support PUBLIC ropecheck_fuzzing ropecheck_report GTest::gmock_main)
+target_link_libraries(test_support PUBLIC ropecheck_fuzzing ropecheck_report ropecheck_sweep GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   ROPECHECK_COMMAND="$<TARGET_FILE:ropecheck>"
+  DEVICE_PLUGIN="$<TARGET_FILE:device_plugin>"
   EXAMPLE_PLUGIN="$<TARGET_FILE:example_plugin>"
   MISBEHAVING_PLUGIN="$<TARGET_FILE:misbehaving_plugin>"
   NO_ENTRY_PLUGIN="$<TARGET_FILE:no_entry_plugin>")
-add_dependencies(test_support ropecheck example_plugin misbehaving_plugin no_entry_plugin)
 
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
 if(TARGET ropecheck_ggml)
@@ -28,17 +35,13 @@ if(TARGET ropecheck_ggml)
 else()
   list(FILTER tests EXCLUDE REGEX ggml_test)
 endif()
-if(TARGET ropecheck-fuzz)
-  add_plugin(instrumented_plugin plugins/misbehaving.c)
-  target_compile_options(instrumented_plugin PRIVATE -xc -g -O1 -fsanitize=address,undefined,fuzzer-no-link)
-  set_target_properties(instrumented_plugin PROPERTIES EXPORT_COMPILE_COMMANDS OFF
-    C_COMPILER_LAUNCHER "${PROJECT_SOURCE_DIR}/fuzz/with-clang;${ROPECHECK_CLANG}")
-  target_compile_definitions(test_support PUBLIC INSTRUMENTED_PLUGIN="$<TARGET_FILE:instrumented_plugin>")
-  add_dependencies(test_support instrumented_plugin ropecheck-fuzz)
-else()
-  list(FILTER tests EXCLUDE REGEX fuzzer_test)
+if(NOT TARGET ropecheck_opencl)
+  list(FILTER tests EXCLUDE REGEX opencl_test)
 endif()
+list(FILTER tests EXCLUDE REGEX fuzzer_test)
 add_executable(ropecheck_tests ${tests})
+get_property(modules GLOBAL PROPERTY modules)
+add_dependencies(ropecheck_tests ropecheck ${modules} device_plugin example_plugin misbehaving_plugin no_entry_plugin)
 # The files of one folder are compiled together.
 set_target_properties(ropecheck_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(file IN LISTS tests)
@@ -53,7 +56,26 @@ target_compile_options(ropecheck_tests PRIVATE -O0)
 target_compile_options(test_support PRIVATE -O0)
 gtest_discover_tests(ropecheck_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 
-add_executable(judge_bench bench/judge_bench.cpp)
+# Apart from the others, so that those need not wait for the fuzzer's build.
+if(TARGET ropecheck-fuzz)
+  add_plugin(instrumented_plugin plugins/misbehaving.c)
+  target_compile_options(instrumented_plugin PRIVATE -xc -g -O1 -fsanitize=address,undefined,fuzzer-no-link)
+  set_target_properties(instrumented_plugin PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+    C_COMPILER_LAUNCHER "${PROJECT_SOURCE_DIR}/fuzz/with-clang;${ROPECHECK_CLANG}")
+  add_executable(fuzzer_tests cli/fuzzer_test.cpp)
+  target_link_libraries(fuzzer_tests PRIVATE test_support ropecheck_builtins)
+  target_compile_options(fuzzer_tests PRIVATE -O0)
+  target_compile_definitions(fuzzer_tests PRIVATE INSTRUMENTED_PLUGIN="$<TARGET_FILE:instrumented_plugin>")
+  add_dependencies(fuzzer_tests commands instrumented_plugin misbehaving_plugin)
+  gtest_discover_tests(fuzzer_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_PREFIX fuzzer_tests. PROPERTIES TIMEOUT 600)
+endif()
+
+if(TARGET ggml_cpu)
+  add_library(kernel_timers MODULE EXCLUDE_FROM_ALL bench/kernel_timers.cpp)
+  target_link_libraries(kernel_timers PRIVATE ropecheck_options cpu ggml_cpu)
+endif()
+
+add_executable(judge_bench EXCLUDE_FROM_ALL bench/judge_bench.cpp)
 target_link_libraries(judge_bench PRIVATE ropecheck_core benchmark::benchmark_main)
 
 add_executable(fault_study EXCLUDE_FROM_ALL bench/fault_study.cpp)

@@ -186,7 +186,8 @@ void add_precision_hypotheses(const Reading& subject, Hypotheses& all) {
   all.push_back(as_if("cos and sin keep the precision of the first call's dtype", [](Reading& r) {
     const Observation* first = &r.seen;
     while (first->previous != nullptr) first = first->previous;
-    r.precision.table = parse_name<WorkType>(name(first->x.dtype()), "type");
+    if (first->x.dtype() != r.x.dtype())
+      r.precision.table = parse_name<WorkType>(name(first->x.dtype()), "type");
   }));
   all.push_back(as_if("subnormals are flushed to zero, which its precision does not allow",
                       [](Reading& r) { r.precision.flush = true; }));

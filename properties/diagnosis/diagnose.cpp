@@ -265,8 +265,9 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
 
   Trigger trigger;
   if (!reproducer.earlier.empty()) {
-    // After earlier cases, a size may matter only by being the same as theirs.
-    trigger = {"it has run the earlier cases", true};
+    // After earlier cases, a size may matter only by being the same as theirs. A call that is near
+    // the timeout seems to need them by chance.
+    if (failure.kind != FailureKind::hang) trigger = {"it has run the earlier cases", true};
   } else if (!symptoms.is_recorded) {
     trigger = find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
       return run_case(target, hurried, property, c).failure.has_value();

@@ -29,6 +29,10 @@ std::vector<Case> neighbours_of(const Case& failing) {
     resize(all.emplace_back(wide), 0, whole ? Size::head_dim : Size::rotary_dim,
            wide.spec.rotary_dim - 2);
   }
+  // Shrinking leaves most tokens at one position, where a mix-up of tokens cannot show.
+  for (Call& call : all.emplace_back(with_gaussian_data(failing, 4)).calls) {
+    for (Index i = 0; i < std::ssize(call.positions); ++i) call.positions[i] += i % call.tokens;
+  }
   for (const Case& start : std::vector(all)) {
     for (const Index factor : {1, 3, 37}) {
       Case& moved = all.emplace_back(with_gaussian_data(start, factor));

@@ -39,7 +39,8 @@ template <class Real>
 struct ExpectedBlock {
   TurnBlock<Real> exact;
   RotorBlock<Real> rotors;
-  Lanes<Real> weight;  ///< 1, or 0 in the lanes past the last plane.
+  Lanes<Real> weight;   ///< 1, or 0 in the lanes past the last plane.
+  Lanes<double> slope;  ///< Of the drift.
 };
 
 /// One head's planes as they went in, came out, and should have.
@@ -77,6 +78,11 @@ template <class Real>
   return std::bit_cast<double>((0x7FEULL << 52U) - (std::bit_cast<std::uint64_t>(v) & kExponent));
 }
 
+/// 2^floor(log2 sqrt v), for a normal v, without a square root.
+[[gnu::always_inline]] inline double binade_of_root(double v) {
+  return std::bit_cast<double>(((std::bit_cast<std::uint64_t>(v) >> 52U) + 1023) >> 1U << 52U);
+}
+
 struct UlpScale {
   double per_binade;
   double smallest_normal;
@@ -84,8 +90,8 @@ struct UlpScale {
 
 template <class Real>
 [[gnu::always_inline]] inline void add_errors(const ExpectedBlock<Real>& expected, UlpScale scale,
-                                              HeadBlock<Real>& __restrict head,
-                                              ErrorBlock<Real>& __restrict errors) {
+                                              HeadBlock<Real>& head, ErrorBlock<Real>& errors) {
+  ROPECHECK_INDEPENDENT
   for (int i = 0; i < kLanes; ++i) {
     const auto exact = Turn<Real>{expected.exact.cos[i], expected.exact.sin[i]}(head.x[i]);
     head.exact.first[i] = exact.first;
@@ -98,7 +104,7 @@ template <class Real>
     errors.squared[i] = larger(errors.squared[i], squared);
     errors.sum_of_squares[i] += squared;
 
-    const auto norm = std::sqrt(static_cast<double>(norm2));
+    const auto norm = binade_of_root(static_cast<double>(norm2));
     const auto in_ulps = [&](Real error, double value) {
       return error * scale.per_binade * inverse_binade(larger(value, scale.smallest_normal));
     };
@@ -120,7 +126,8 @@ template <class Real>
 /// For the unit probe, after add_errors.
 template <class Real>
 [[gnu::always_inline]] inline void add_polar_errors(const HeadBlock<Real>& head,
-                                                    ErrorBlock<Real>& __restrict errors) {
+                                                    ErrorBlock<Real>& errors) {
+  ROPECHECK_INDEPENDENT
   for (int i = 0; i < kLanes; ++i) {
     const auto [cos, sin] = head.exact[i];
     const Real e0 = head.y.first[i] - cos;
@@ -145,6 +152,7 @@ struct ScoreSums {
     const auto dot = [](Pair<Real> a, Pair<Real> b) {
       return a.first * b.first + a.second * b.second;
     };
+    ROPECHECK_INDEPENDENT
     for (int i = 0; i < kLanes; ++i) {
       error[i] += dot(q.y[i], k.y[i]) - dot(q.exact[i], k.exact[i]);
       query[i] += dot(q.exact[i], q.exact[i]);

@@ -47,6 +47,7 @@ class TokenMeter {
     Lanes<Real> squares{};
     Lanes<Real> ratios{};
     for (const ErrorBlock<Real>& block : errors) {
+      ROPECHECK_INDEPENDENT
       for (int i = 0; i < kLanes; ++i) {
         squares[i] = larger(squares[i], block.squared[i]);
         ratios[i] = larger(ratios[i], block.ratio[i]);
@@ -67,17 +68,17 @@ class TokenMeter {
  private:
   [[gnu::always_inline]] void expect(const Bounds& bounds, Index position, Side side) {
     const NormalForm& form = bounds.form();
-    if (!turns_ || length_ != form.length) follow(form);
+    const auto distance = static_cast<double>(position);
+    const AngleError& angles = bounds.angle_error();
+    if (!turns_ || form_.length != form.length || is_far_ != angles.is_far(distance))
+      follow(bounds, distance);
     const auto turns = turns_->at(position);
     const auto gain = static_cast<Real>(form.gain);
     for (std::size_t block = 0; block < expected_.size(); ++block) {
       ExpectedBlock<Real>& expected = expected_[block];
       const int first = static_cast<int>(block) * kLanes;
       const int count = std::min(kLanes, form.spec.planes() - first);
-      Lanes<double> drifts{};
-      for (int i = 0; i < count; ++i)
-        drifts[i] = bounds.angle_error().as_delivered(first + i, static_cast<double>(position));
-      expect_plain(bounds, turns[block], gain, drifts, expected);
+      expect_plain(bounds, turns[block], gain, distance, expected);
       for (int i = 0; i < count && !bounds.has_plain_rotors(); ++i) {
         const auto own_gain = static_cast<Real>(form.gain_at(first + i, position, side));
         expected.exact.cos[i] = own_gain * turns[block].cos[i];
@@ -89,21 +90,25 @@ class TokenMeter {
 
   [[gnu::always_inline]] static void expect_plain(const Bounds& bounds,
                                                   const TurnBlock<Real>& turns, Real gain,
-                                                  const Lanes<double>& drifts,
-                                                  ExpectedBlock<Real>& __restrict expected) {
+                                                  double distance, ExpectedBlock<Real>& expected) {
+    ROPECHECK_INDEPENDENT
     for (int i = 0; i < kLanes; ++i) {
       const Turn<Real> turn{gain * turns.cos[i], gain * turns.sin[i]};
       expected.exact.cos[i] = turn.cos;
       expected.exact.sin[i] = turn.sin;
-      expected.rotors.set(i, bounds.plain_rotor(turn, drifts[i]));
+      expected.rotors.set(i, bounds.plain_rotor(turn, distance * expected.slope[i] +
+                                                          bounds.angle_error().constant()));
     }
   }
 
-  void follow(const NormalForm& form) {
-    form_ = form;
-    length_ = form.length;
+  void follow(const Bounds& bounds, double distance) {
+    form_ = bounds.form();
+    is_far_ = bounds.angle_error().is_far(distance);
     turns_.emplace(form_);
-    for (int i = 0; i < form.spec.planes(); ++i) expected_[i / kLanes].weight[i % kLanes] = 1;
+    for (int i = 0; i < form_.spec.planes(); ++i) {
+      expected_[i / kLanes].weight[i % kLanes] = 1;
+      expected_[i / kLanes].slope[i % kLanes] = bounds.angle_error().slope(i, distance);
+    }
   }
 
   [[gnu::always_inline]] void gather(const NormalForm& form, const Tensor& tensor, Index vector,
@@ -114,8 +119,13 @@ class TokenMeter {
       const Plane* planes = &form.planes[first];
       const std::size_t count = std::min<std::size_t>(kLanes, form.planes.size() - first);
       if (count == kLanes && form.spec.pairing == Pairing::half) {
-        std::copy_n(&values_[planes->first], kLanes, pairs.first.begin());
-        std::copy_n(&values_[planes->second], kLanes, pairs.second.begin());
+        const double* firsts = &values_[planes->first];
+        const double* seconds = &values_[planes->second];
+        ROPECHECK_INDEPENDENT
+        for (int i = 0; i < kLanes; ++i) {
+          pairs.first[i] = firsts[i];
+          pairs.second[i] = seconds[i];
+        }
         continue;
       }
       for (std::size_t i = 0; i < count; ++i) {
@@ -135,7 +145,7 @@ class TokenMeter {
   }
 
   NormalForm form_;
-  Index length_ = 0;
+  bool is_far_ = false;
   std::optional<TurnBlocks<Real>> turns_;
   std::vector<ExpectedBlock<Real>> expected_;
   Head head_, query_, previous_key_, first_key_;

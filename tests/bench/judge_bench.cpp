@@ -22,6 +22,16 @@ void judge_prefill(benchmark::State& state, DType dtype, Pairing pairing) {
   state.SetItemsProcessed(state.iterations() * x.shape().elements());
 }
 
+/// The floor for any judge: reading both tensors once.
+void read_prefill(benchmark::State& state) {
+  const Shape shape{1, 2048, 32, 128};
+  const Tensor x(DType::f32, shape);
+  const Tensor y(DType::f32, shape);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(x == y);
+  state.SetItemsProcessed(state.iterations() * shape.elements());
+}
+
+BENCHMARK(read_prefill)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(judge_prefill, f32_half, DType::f32, Pairing::half)
     ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(judge_prefill, f32_interleaved, DType::f32, Pairing::interleaved)

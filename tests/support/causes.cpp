@@ -14,7 +14,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"autocast-angles", "angles are rounded to bf16"},
     {"backward-unscaled", "in the inverse, (the linear schedule|factor) is ignored"},
     {"barrier-hang", "hangs when .*heads is 3 more than a multiple of 4"},
-    {"base-cached-globally", "base is .*, expected"},
+    {"base-cached-globally", "base is .*, expected|it keeps the (base|frequencies)"},
     {"base-ignored", "base is 10000, expected"},
     {"bf16-frequencies", "frequencies are rounded to bf16"},
     {"bf16-positions", "positions are rounded to bf16"},

@@ -1,0 +1,84 @@
+"""Each route of the manual, first with a planted fault and then mended."""
+
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import CHECKOUT
+
+
+def edit(file, old, new):
+    text = Path(file).read_text()
+    assert old in text
+    Path(file).write_text(text.replace(old, new))
+
+
+def test_a_c_kernel(shell, example):
+    assert "PASSED" in shell(example("README.md", "ropecheck init c"))
+    edit("rope.c", "positions[head / heads]", "positions[head / heads] & 0xFFFF")
+    shell("cmake --build build")
+    assert "cause: positions wrap" in shell("ropecheck check --only reference", status=1)
+    shell("cp .ropecheck/*.json regressions")
+    assert "in regressions/reference-" in shell("ropecheck check --only reference", status=1)
+    edit("rope.c", " & 0xFFFF", "")
+    edit("ropecheck.toml", '"standard"', '"quick"')
+    assert "1 saved case ran first" in shell("cmake --build build && ctest --test-dir build -V")
+
+
+def test_a_fuzzing_build_finds_a_read_past_a_local_array(shell):
+    shell("ropecheck init c")
+    edit("rope.c", "const int64_t position =", "volatile char seen[64] = {0};\n(void)seen[dim];\nconst int64_t position =")
+    shell("CC=clang cmake -B build -DROPECHECK_FUZZ=ON -DROPECHECK_FUZZ_SECONDS=2 && cmake --build build")
+    assert "Sanitizer" in shell("ctest --test-dir build -R fuzz -V", status=8)
+
+
+def test_a_pytorch_function(shell, example):
+    Path("mine.py").write_text(example("README.md", 'framework="torch"'))
+    edit("mine.py", "positions[:, :, None, None]", "positions[:, :, None, None].to(x.dtype)")
+    check = "ropecheck check mine.py:rope --level quick --seed 1"
+    assert "positions are rounded to bf16" in shell(f"{check} --only reference", status=1)
+    Path("ropecheck.toml").write_text(example("docs/ci.md", "[[waiver]]"))
+    assert "WAIVED reference" in shell(f"{check} --only reference")
+    edit("mine.py", "None, None].to(x.dtype)", "None, None]")
+    assert "matched no failure" in shell(check)
+
+
+def test_the_file_route(shell, example):
+    Path("run.py").write_text(example("docs/files.md", "load_file"))
+    commands = example("docs/files.md", "ropecheck vectors")
+    edit("run.py", "x0 * sin + x1 * cos", "x1 * cos - x0 * sin")
+    assert "cause: " in shell(commands, status=1)
+    edit("run.py", "x1 * cos - x0 * sin", "x0 * sin + x1 * cos")
+    assert "PASSED" in shell(commands.split("\n", 1)[1])
+
+
+def test_the_python_starter_passes_and_no_file_is_replaced(shell):
+    shell("ropecheck init python && ropecheck check --level quick")
+    assert "nothing was written" in shell("ropecheck init c", status=2)
+    assert not Path("rope.c").exists()
+    steps = yaml.safe_load(Path(".github/workflows/ropecheck.yml").read_text())["jobs"]["check"]["steps"]
+    assert any(step.get("run", "").startswith("ropecheck check") for step in steps)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_the_cuda_starter_builds_and_does_not_pass_without_a_device(shell):
+    shell("ropecheck init cuda && cmake -B build && cmake --build build")
+    assert "it needs a CUDA device" in shell("CUDA_VISIBLE_DEVICES= ropecheck check", status=2)
+
+
+def test_a_program_links_our_kernel(shell, example):
+    shutil.copy(CHECKOUT / "impl/examples/linked.c", ".")
+    head = "cmake_minimum_required(VERSION 3.18)\nproject(mine C)\n"
+    Path("CMakeLists.txt").write_text(head + example("docs/kernels.md", "find_package"))
+    shell("cmake -B build && cmake --build build")
+    assert shell("build/mine") == f"{math.cos(1e5):.6f} {math.sin(1e5):.6f}\n"
+
+
+def test_the_installed_command_has_its_other_parts(shell, example):
+    shell(example("docs/reports.md", "ropecheck report"))
+    shell("ropecheck check opencl --level quick --only rejection --timeout 60")
+    shell("ropecheck fuzz cpu --cases 200")
+    shell("ropecheck init c && cmake -B build && cmake --build build")
+    shell("export SLURM_ARRAY_TASK_ID=2\n" + example("docs/ci.md", "--shard"))

@@ -1,0 +1,99 @@
+// Times native kernels in a loop of their own, so that kernels.py charges them no Python.
+#include <ggml-cpu.h>
+
+#include <chrono>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+#include "impl/ropecheck_kernels.h"
+
+namespace {
+
+template <class Work>
+double seconds_each(int repeats, Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < repeats; ++i) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
+}
+
+}  // namespace
+
+/// Dense [batch, tokens, heads, 128], at base 10000.
+struct Job {
+  void* x;
+  void* y;
+  const std::int64_t* positions;
+  const double* frequencies;
+  std::int64_t batch, tokens, heads, dtype, pairing, threads, bytes;
+};
+
+#pragma GCC visibility push(default)
+
+/// It starts threads when `cpu` would.
+extern "C" double time_memcpy(const Job* job, int repeats) {
+  const bool splits = job->threads > 1 && job->batch * job->tokens * job->heads >= 4096;
+  const std::size_t first = splits ? job->bytes / 2 : job->bytes;
+  return seconds_each(repeats, [&] {
+    std::jthread helper;
+    if (splits)
+      helper = std::jthread([&] {
+        std::memcpy(static_cast<char*>(job->y) + first, static_cast<char*>(job->x) + first, first);
+      });
+    std::memcpy(job->y, job->x, first);
+    asm volatile("" ::: "memory");
+  });
+}
+
+extern "C" double time_cpu(const Job* job, int repeats) {
+  std::vector<ropecheck_plane> planes(64);
+  ropecheck_make_planes(64, job->frequencies, nullptr, nullptr, planes.data());
+  const std::int64_t token = job->heads * 128;
+  const ropecheck_rotation rotation{.struct_size = sizeof rotation,
+                                    .dtype = static_cast<std::uint32_t>(job->dtype),
+                                    .pairing = static_cast<std::uint32_t>(job->pairing),
+                                    .batch = job->batch,
+                                    .tokens = job->tokens,
+                                    .head_dim = 128,
+                                    .rotary_dim = 128,
+                                    .planes = planes.data(),
+                                    .positions = job->positions,
+                                    .position_strides = {0, job->tokens, 1},
+                                    .q = {job->heads,
+                                          job->x,
+                                          job->y,
+                                          {job->tokens * token, token, 128, 1},
+                                          {job->tokens * token, token, 128, 1}}};
+  return seconds_each(
+      repeats, [&] { ropecheck_cpu_rotate(&rotation, static_cast<int>(job->threads), nullptr); });
+}
+
+/// Its graph, plan and threads are made beforehand, as llama.cpp has them.
+extern "C" double time_ggml(const Job* job, int repeats) {
+  ggml_context* context = ggml_init({std::size_t{1} << 20U, nullptr, true});
+  std::vector<std::int32_t> ids(job->positions, job->positions + job->batch * job->tokens);
+  ggml_tensor* x =
+      ggml_new_tensor_3d(context, job->dtype == ROPECHECK_F32 ? GGML_TYPE_F32 : GGML_TYPE_F16, 128,
+                         job->heads, std::ssize(ids));
+  ggml_tensor* positions = ggml_new_tensor_1d(context, GGML_TYPE_I32, std::ssize(ids));
+  const int mode = job->pairing == ROPECHECK_HALF ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
+  ggml_tensor* y =
+      ggml_rope_ext(context, x, positions, nullptr, 128, mode, 0, 10000, 1, 0, 1, 0, 0);
+  x->data = job->x;
+  y->data = job->y;
+  positions->data = ids.data();
+  ggml_cgraph* graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, y);
+  ggml_threadpool_params parameters =
+      ggml_threadpool_params_default(static_cast<int>(job->threads));
+  ggml_threadpool* pool = ggml_threadpool_new(&parameters);
+  ggml_cplan plan = ggml_graph_plan(graph, static_cast<int>(job->threads), pool);
+  std::vector<std::uint8_t> work(plan.work_size);
+  plan.work_data = work.data();
+  const double seconds = seconds_each(repeats, [&] { ggml_graph_compute(graph, &plan); });
+  ggml_threadpool_free(pool);
+  ggml_free(context);
+  return seconds;
+}
+
+#pragma GCC visibility pop
