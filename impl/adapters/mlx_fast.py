@@ -23,7 +23,9 @@ def rope(x: mx.array, offset: mx.array, spec: ropecheck.Spec) -> mx.array:
         raise ropecheck.Unsupported("known fault: MLX cannot take an empty batch's offsets")
     # As in mlx-lm, a scaled schedule is passed as the reciprocals of its frequencies.
     scaled = spec.rope_parameters["rope_type"] != "default"
-    angles = {"base": None, "freqs": mx.array(1 / spec.frequencies)} if scaled else {"base": spec.base}
+    angles = (
+        {"base": None, "freqs": mx.array(1 / spec.frequencies)} if scaled else {"base": spec.base}
+    )
     return mx.fast.rope(
         x, spec.rotary_dim, traditional=traditional, **angles, scale=1, offset=offset
     )

@@ -34,7 +34,7 @@ class Turns {
     const bool has_axes =
         std::ranges::any_of(steps, [](const ropecheck_plane& plane) { return plane.axis != 0; });
     if (kBits == 64 || has_axes) return;
-    halves_.resize(2 * steps.size());
+    halves_.resize(3 * steps.size());
     for (std::size_t i = 0; i < steps.size(); ++i) {
       halves_[i] = static_cast<std::uint32_t>(steps[i].step_high);
       halves_[steps.size() + i] = static_cast<std::uint32_t>(steps[i].step_high >> 32U);
@@ -96,16 +96,24 @@ class Turns {
     }
   }
 
-  /// The same bits for f32 and one axis, from 32-bit products, which vectorise.
+  /// The same bits for f32 and one axis, in halves of 32 bits, which vectorise. A prefill's next
+  /// position takes one addition.
   HWY_INLINE void compute_narrow_phases(Index position) {
-    const auto low = static_cast<std::uint32_t>(position);
-    const auto high = static_cast<std::uint32_t>(position >> 32);
     const Index planes = rotation_.planes;
-    const std::uint32_t* steps = halves_.data();
+    const std::uint32_t* HWY_RESTRICT steps = halves_.data();
+    std::uint32_t* HWY_RESTRICT lows = halves_.data() + 2 * planes;
     Word* HWY_RESTRICT phases = phases_.data();
-    for (Index i = 0; i < planes; ++i) {
-      phases[i] = static_cast<std::uint32_t>(std::uint64_t{steps[i]} * low >> 32U) +
-                  steps[planes + i] * low + steps[i] * high;
+    const bool is_next = position == last_position_ + 1;
+    last_position_ = position;
+    for (Index i = 0; i < planes && is_next; ++i) {
+      lows[i] += steps[i];
+      phases[i] += steps[planes + i] + (lows[i] < steps[i] ? 1 : 0);
+    }
+    for (Index i = 0; i < planes && !is_next; ++i) {
+      const std::uint64_t phase =
+          rotation_.steps[i].step_high * static_cast<std::uint64_t>(position);
+      lows[i] = static_cast<std::uint32_t>(phase);
+      phases[i] = static_cast<std::uint32_t>(phase >> 32U);
     }
   }
 
@@ -153,7 +161,9 @@ class Turns {
   std::vector<Real> gains_;
   std::vector<Real> cos_;
   std::vector<Real> sin_;
-  std::vector<std::uint32_t> halves_;  ///< Of each high word: the low ones, then the high ones.
+  /// The low halves of the steps' high words, their high halves, and the low halves of the phases.
+  std::vector<std::uint32_t> halves_;
+  Index last_position_ = 0;
 };
 
 }  // namespace ropecheck::cpu::HWY_NAMESPACE

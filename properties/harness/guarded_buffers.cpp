@@ -31,15 +31,21 @@ GuardedBuffers::GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device de
       sparse_(sparse),
       guard_margin_(device == Device::cpu ? 0 : kMargin) {}
 
-Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignment) {
+Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignment,
+                              bool will_be_filled) {
   const Index lead = guard_margin_ + round_up(gap, alignment);
   const Index used = lead + round_up(tensor.span(), alignment);
   arena_.reserve(used + kMargin);
   const bool at_start = guard_ == Guard::start;
   const Index begin = at_start ? 0 : arena_.slot_bytes() - used - kMargin;
   tensor.start = {slot, at_start ? lead : begin + kMargin};
-  fill(pointer({slot, begin}), used + kMargin, sparse_ ? 0 : kPadding, tensor.element);
-  regions_[slot] = {tensor, begin, begin + used + kMargin};
+  const Index end = begin + used + kMargin;
+  const bool is_dense = tensor.span() == tensor.shape.elements() * size_of(tensor.element);
+  const Index skipped = will_be_filled && is_dense && !sparse_ ? tensor.span() : 0;
+  for (const auto& [from, to] :
+       {std::pair{begin, tensor.start.offset}, {tensor.start.offset + skipped, end}})
+    fill(pointer({slot, from}), to - from, sparse_ ? 0 : kPadding, tensor.element);
+  regions_[slot] = {tensor, begin, end};
   return tensor;
 }
 

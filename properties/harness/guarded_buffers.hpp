@@ -18,8 +18,10 @@ class GuardedBuffers {
   GuardedBuffers(Arena& arena, Guard guard, bool sparse, Device device);
 
   /// Gives the tensor its own slot, `gap` bytes from the guard. If the arena had to grow for it,
-  /// the buffers placed before it are lost.
-  Strided place(Role slot, Strided tensor, Index gap = 0, Index alignment = 1);
+  /// the buffers placed before it are lost. Its elements start as padding, unless the caller is
+  /// about to fill them all.
+  Strided place(Role slot, Strided tensor, Index gap = 0, Index alignment = 1,
+                bool will_be_filled = false);
 
   std::byte* pointer(Address address) const { return arena_.pointer(address); }
   void write(const Strided& destination, const Tensor& source) const;

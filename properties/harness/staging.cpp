@@ -65,7 +65,7 @@ Strided Staging::place_tensor(Role slot, DType dtype, Shape shape, const View& v
   const Index granule = std::max<Index>(declaration_.alignment / size, 1);
   const Arrangement arrangement{axes_of(declaration_.layout), view, broadcast, granule};
   return buffers_->place(slot, arrange(element_of(dtype), shape, arrangement), view.gap * size,
-                         granule * size);
+                         granule * size, broadcast.empty());
 }
 
 Strided Staging::samples_of(const Strided& sent) const {

@@ -30,8 +30,12 @@ double judged_ratio(const Chunk& chunk, Index token) {
 template <class Real>
 class StretchMeter final : public Meter {
  public:
-  StretchMeter(const Spec& spec, Index length, double budget)
-      : planes_(spec.planes()), budget_(budget), stretches_(stretches_of(length)), token_(spec) {}
+  StretchMeter(const Spec& spec, DType dtype, Index length, double budget)
+      : planes_(spec.planes()),
+        ulps_per_binade_(0.5 / unit_roundoff(dtype)),
+        budget_(budget),
+        stretches_(stretches_of(length)),
+        token_(spec) {}
 
   Remarkable add(const Chunk& chunk) override {
     Remarkable remarkable;
@@ -97,8 +101,8 @@ class StretchMeter final : public Meter {
       const double pseudo = of(&Block::pseudo_angle);
       closed.planes.push_back(std::sqrt(of(&Block::squared)));
       squares += of(&Block::sum_of_squares);
-      e.ulps = std::max(e.ulps, of(&Block::ulps));
-      e.own_ulps = std::max(e.own_ulps, of(&Block::own_ulps));
+      e.ulps = std::max(e.ulps, of(&Block::binades) * ulps_per_binade_);
+      e.own_ulps = std::max(e.own_ulps, of(&Block::own_binades) * ulps_per_binade_);
       e.angle = std::max(e.angle, std::atan2(std::min(pseudo, 2 - pseudo), 1 - pseudo));
       e.gain = std::max(
           {e.gain, size_of_error(change(of(&Block::growth))), change(-of(&Block::shrinkage))});
@@ -110,6 +114,7 @@ class StretchMeter final : public Meter {
   }
 
   int planes_;
+  double ulps_per_binade_;
   double budget_;
   std::vector<Stretch> stretches_;
   std::size_t current_ = 0;
@@ -124,8 +129,9 @@ class StretchMeter final : public Meter {
 }  // namespace
 
 std::unique_ptr<Meter> make_meter(const Spec& spec, DType dtype, Index length, double budget) {
-  if (dtype == DType::f64) return std::make_unique<StretchMeter<long double>>(spec, length, budget);
-  return std::make_unique<StretchMeter<double>>(spec, length, budget);
+  if (dtype == DType::f64)
+    return std::make_unique<StretchMeter<long double>>(spec, dtype, length, budget);
+  return std::make_unique<StretchMeter<double>>(spec, dtype, length, budget);
 }
 
 }  // namespace ropecheck

@@ -39,7 +39,7 @@ template <class Real>
 struct ExpectedBlock {
   TurnBlock<Real> exact;
   RotorBlock<Real> rotors;
-  Lanes<Real> weight;   ///< 1, or 0 in the lanes past the last plane.
+  Lanes<Real> unused;   ///< 1 in the lanes past the last plane, and else 0.
   Lanes<double> slope;  ///< Of the drift.
 };
 
@@ -54,7 +54,9 @@ struct HeadBlock {
 /// The largest so far in each plane, and one sum.
 template <class Real>
 struct ErrorBlock {
-  Lanes<Real> squared{}, sum_of_squares{}, ulps{}, own_ulps{}, ratio{};
+  Lanes<Real> squared{}, sum_of_squares{}, ratio{};
+  /// An element's error over the power of two below the plane's length, and below its own size.
+  Lanes<Real> binades{}, own_binades{};
   /// |sin| / (|sin| + |cos|) of the angle's error, continued to 2 at half a turn.
   Lanes<Real> pseudo_angle{};
   Lanes<Real> growth{}, shrinkage{};  ///< Of the squared length.
@@ -83,43 +85,43 @@ template <class Real>
   return std::bit_cast<double>(((std::bit_cast<std::uint64_t>(v) >> 52U) + 1023) >> 1U << 52U);
 }
 
-struct UlpScale {
-  double per_binade;
-  double smallest_normal;
-};
-
-template <class Real>
-[[gnu::always_inline]] inline void add_errors(const ExpectedBlock<Real>& expected, UlpScale scale,
-                                              HeadBlock<Real>& head, ErrorBlock<Real>& errors) {
+/// With kPlain, the rotors' turns are the exact ones.
+template <bool kPlain, class Real>
+[[gnu::always_inline]] inline void add_errors(const ExpectedBlock<Real>& expected,
+                                              double smallest_normal, HeadBlock<Real>& head,
+                                              ErrorBlock<Real>& errors) {
   ROPECHECK_INDEPENDENT
   for (int i = 0; i < kLanes; ++i) {
-    const auto exact = Turn<Real>{expected.exact.cos[i], expected.exact.sin[i]}(head.x[i]);
-    head.exact.first[i] = exact.first;
-    head.exact.second[i] = exact.second;
-    const Real e0 = size_of_error(head.y.first[i] - exact.first);
-    const Real e1 = size_of_error(head.y.second[i] - exact.second);
+    const Pair<Real> x = head.x[i];
+    const Pair<Real> y = head.y[i];
+    const auto [asked, bound] = enclose(expected.rotors[i], x);
+    const Pair<Real> exact = kPlain ? Pair<Real>{asked.first, asked.second}
+                                    : Turn<Real>{expected.exact.cos[i], expected.exact.sin[i]}(x);
+    const Real e0 = std::fabs(y.first - exact.first);
+    const Real e1 = std::fabs(y.second - exact.second);
     const Real norm2 =
-        exact.first * exact.first + exact.second * exact.second + 1 - expected.weight[i];
-    const Real squared = (e0 * e0 + e1 * e1) / norm2;
+        exact.first * exact.first + (exact.second * exact.second + expected.unused[i]);
+    const Real squared = size_of_error((e0 * e0 + e1 * e1) / norm2);
     errors.squared[i] = larger(errors.squared[i], squared);
     errors.sum_of_squares[i] += squared;
 
-    const auto norm = binade_of_root(static_cast<double>(norm2));
-    const auto in_ulps = [&](Real error, double value) {
-      return error * scale.per_binade * inverse_binade(larger(value, scale.smallest_normal));
-    };
     // Below the oracle's own error, an element's size is not known.
-    const auto own = [&](Real value) {
-      return larger(std::fabs(static_cast<double>(value)), norm * kOracleError<Real>);
+    const double norm = larger(binade_of_root(static_cast<double>(norm2)), smallest_normal);
+    const double least = larger(norm * kOracleError<Real>, smallest_normal);
+    const auto own = [least](Real value) {
+      return inverse_binade(larger(std::fabs(static_cast<double>(value)), least));
     };
-    errors.ulps[i] = larger(errors.ulps[i], in_ulps(larger(e0, e1), norm));
-    errors.own_ulps[i] = larger(
-        errors.own_ulps[i], larger(in_ulps(e0, own(exact.first)), in_ulps(e1, own(exact.second))));
+    errors.binades[i] = larger(errors.binades[i], larger(e0, e1) * inverse_binade(norm));
+    errors.own_binades[i] =
+        larger(errors.own_binades[i], larger(e0 * own(exact.first), e1 * own(exact.second)));
 
-    const auto [asked, bound] = enclose(expected.rotors[i], head.x[i]);
-    const Real over0 = size_of_error(head.y.first[i] - asked.first) * bound.second;
-    const Real over1 = size_of_error(head.y.second[i] - asked.second) * bound.first;
-    errors.ratio[i] = larger(errors.ratio[i], larger(over0, over1) / (bound.first * bound.second));
+    const Real over0 = std::fabs(y.first - asked.first) * bound.second;
+    const Real over1 = std::fabs(y.second - asked.second) * bound.first;
+    // `larger` keeps a NaN in its first argument alone.
+    errors.ratio[i] = larger(errors.ratio[i], size_of_error((larger(over0, over1) + 0 * over1) /
+                                                            (bound.first * bound.second)));
+    head.exact.first[i] = exact.first;
+    head.exact.second[i] = exact.second;
   }
 }
 

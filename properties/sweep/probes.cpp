@@ -38,12 +38,29 @@ const Tensor& Probes::at(const std::shared_ptr<const NormalForm>& form, Index st
   const double* length = lengths_.data();
   for (Index token = 0; token < x_.shape().tokens; ++token) {
     const auto turns = turns_.value().at(start + token);
-    for (unsigned i = 0; i < form->planes.size(); ++i, ++length) {
-      const double cos = *length * turns[i / kLanes].cos[i % kLanes];
-      const double sin = *length * turns[i / kLanes].sin[i % kLanes];
+    for (int begin = 0; begin < spec.planes(); begin += kLanes) {
+      const TurnBlock<double>& block = turns[begin / kLanes];
       // Tokens take turns in which of the two results cancels.
-      head[form->planes[i].first - first] = token % 2 == 0 ? sin : cos;
-      head[form->planes[i].second - first] = token % 2 == 0 ? cos : -sin;
+      const Lanes<double>& firsts = token % 2 == 0 ? block.sin : block.cos;
+      const Lanes<double>& seconds = token % 2 == 0 ? block.cos : block.sin;
+      const double sign = token % 2 == 0 ? 1 : -1;
+      const Plane* planes = &form->planes[begin];
+      const int count = std::min(kLanes, spec.planes() - begin);
+      const auto fill = [&](auto first_of, auto second_of) {
+        ROPECHECK_INDEPENDENT
+        for (int i = 0; i < count; ++i) {
+          head[first_of(i) - first] = length[i] * firsts[i];
+          head[second_of(i) - first] = sign * length[i] * seconds[i];
+        }
+      };
+      if (spec.pairing == Pairing::half) {
+        fill([c = planes->first](int i) { return c + i; },
+             [c = planes->second](int i) { return c + i; });
+      } else {
+        fill([planes](int i) { return planes[i].first; },
+             [planes](int i) { return planes[i].second; });
+      }
+      length += count;
     }
     store_all(x_.dtype(),
               x_.data(token * kProbeHeads + static_cast<Index>(ProbeHead::cancelling), first),

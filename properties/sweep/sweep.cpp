@@ -15,25 +15,7 @@ namespace {
 /// calls are longer.
 constexpr Index kChunkTokens = 256;
 constexpr Index kChunkTokensWithATable = 2048;
-constexpr Index kSampledChunksPerStretch = 64;
 constexpr Seconds kSweepShrinkBudget{10};
-
-/// Every chunk below kExhaustiveLength; beyond it, in each stretch, evenly spread random ones and
-/// the last.
-std::vector<Index> sampled_starts(Index length, Index tokens, std::uint64_t seed) {
-  std::vector<Index> starts;
-  for (const Stretch& stretch : stretches_of(length)) {
-    if (!stretch.is_sampled()) continue;
-    const Index chunks = (stretch.end - stretch.begin + tokens - 1) / tokens;
-    const Index step = std::max<Index>(chunks / kSampledChunksPerStretch, 1);
-    for (Index first = 0; first + step < chunks; first += step) {
-      const auto offset = static_cast<Index>(mix(seed, stretch.begin + first) % step);
-      starts.push_back(stretch.begin + (first + offset) * tokens);
-    }
-    starts.push_back(stretch.begin + (chunks - 1) * tokens);
-  }
-  return starts;
-}
 
 class Sweep {
  public:

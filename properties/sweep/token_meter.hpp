@@ -19,13 +19,15 @@ class TokenMeter {
         expected_(errors.size()),
         head_(errors.size()),
         values_(spec.head_dim) {
+    expected_.back().unused.fill(1);
     previous_key_ = first_key_ = query_ = head_;
   }
 
   [[gnu::always_inline]] void measure(const Chunk& chunk, Index token) {
     const Index position = chunk.start + token;
     const DType dtype = chunk.x.dtype();
-    const UlpScale scale{0.5 / unit_roundoff(dtype), smallest_normal(dtype)};
+    const double least = smallest_normal(dtype);
+    const bool is_plain = chunk.bounds.has_plain_rotors();
     expect(chunk.bounds, position, Side::query);
     for (Index probe = 0; probe < kProbeHeads; ++probe) {
       const auto kind = static_cast<ProbeHead>(probe);
@@ -34,7 +36,8 @@ class TokenMeter {
       gather(chunk.bounds.form(), chunk.x, token * kProbeHeads + probe, &HeadBlock<Real>::x);
       gather(chunk.bounds.form(), chunk.y, token * kProbeHeads + probe, &HeadBlock<Real>::y);
       for (std::size_t block = 0; block < head_.size(); ++block) {
-        add_errors(expected_[block], scale, head_[block], errors[block]);
+        is_plain ? add_errors<true>(expected_[block], least, head_[block], errors[block])
+                 : add_errors<false>(expected_[block], least, head_[block], errors[block]);
         if (kind == ProbeHead::unit) add_polar_errors(head_[block], errors[block]);
       }
       if (kind == ProbeHead::query) query_.swap(head_);
@@ -94,8 +97,6 @@ class TokenMeter {
     ROPECHECK_INDEPENDENT
     for (int i = 0; i < kLanes; ++i) {
       const Turn<Real> turn{gain * turns.cos[i], gain * turns.sin[i]};
-      expected.exact.cos[i] = turn.cos;
-      expected.exact.sin[i] = turn.sin;
       expected.rotors.set(i, bounds.plain_rotor(turn, distance * expected.slope[i] +
                                                           bounds.angle_error().constant()));
     }
@@ -106,26 +107,38 @@ class TokenMeter {
     is_far_ = bounds.angle_error().is_far(distance);
     turns_.emplace(form_);
     for (int i = 0; i < form_.spec.planes(); ++i) {
-      expected_[i / kLanes].weight[i % kLanes] = 1;
+      expected_[i / kLanes].unused[i % kLanes] = 0;
       expected_[i / kLanes].slope[i % kLanes] = bounds.angle_error().slope(i, distance);
+    }
+  }
+
+  template <class Stored>
+  [[gnu::always_inline]] static void copy_lanes(const Stored* head, const Plane& first,
+                                                PairBlock<Real>& pairs) {
+    const Stored* firsts = head + first.first;
+    const Stored* seconds = head + first.second;
+    ROPECHECK_INDEPENDENT
+    for (int i = 0; i < kLanes; ++i) {
+      pairs.first[i] = firsts[i];
+      pairs.second[i] = seconds[i];
     }
   }
 
   [[gnu::always_inline]] void gather(const NormalForm& form, const Tensor& tensor, Index vector,
                                      PairBlock<Real> HeadBlock<Real>::*part) {
-    load_all(tensor.dtype(), tensor.data(vector), values_);
+    const bool is_direct = tensor.dtype() == DType::f32 && form.spec.pairing == Pairing::half &&
+                           form.planes.size() % kLanes == 0;
+    if (!is_direct) load_all(tensor.dtype(), tensor.data(vector), values_);
     for (std::size_t first = 0; first < form.planes.size(); first += kLanes) {
       PairBlock<Real>& pairs = head_[first / kLanes].*part;
       const Plane* planes = &form.planes[first];
+      if (is_direct) {
+        copy_lanes(reinterpret_cast<const float*>(tensor.data(vector)), *planes, pairs);
+        continue;
+      }
       const std::size_t count = std::min<std::size_t>(kLanes, form.planes.size() - first);
       if (count == kLanes && form.spec.pairing == Pairing::half) {
-        const double* firsts = &values_[planes->first];
-        const double* seconds = &values_[planes->second];
-        ROPECHECK_INDEPENDENT
-        for (int i = 0; i < kLanes; ++i) {
-          pairs.first[i] = firsts[i];
-          pairs.second[i] = seconds[i];
-        }
+        copy_lanes(values_.data(), *planes, pairs);
         continue;
       }
       for (std::size_t i = 0; i < count; ++i) {

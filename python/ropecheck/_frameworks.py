@@ -26,7 +26,9 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "i32": np.dtype(np.int32),
 }
 # torch has these under the same names, but converts them to and from NumPy only as integers.
-_AS_BITS = {DTYPES[name]: bits for name, bits in (("bf16", "int16"), ("e4m3", "int8"), ("e5m2", "int8"))}
+_AS_BITS = {
+    DTYPES[name]: bits for name, bits in (("bf16", "int16"), ("e4m3", "int8"), ("e5m2", "int8"))
+}
 
 
 def strided(memory: Array, shape: Sequence[int], strides: Sequence[int], offset: int) -> Array:
@@ -78,7 +80,9 @@ def torch_to_numpy(tensor: Any) -> Array:
     torch = sys.modules["torch"]
     for dtype, integer in _AS_BITS.items():
         if tensor.dtype == getattr(torch, dtype.name, None):
-            bits: Array = tensor.detach().resolve_neg().view(getattr(torch, integer)).numpy(force=True)
+            bits: Array = (
+                tensor.detach().resolve_neg().view(getattr(torch, integer)).numpy(force=True)
+            )
             return bits.view(dtype)
     array: Array = tensor.numpy(force=True)
     return array

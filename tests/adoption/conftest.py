@@ -30,7 +30,9 @@ def shell(prefix, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
     def run(script, status=0):
-        done = subprocess.run(["bash", "-ec", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        done = subprocess.run(
+            ["bash", "-ec", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         assert done.returncode == status, done.stdout
         return done.stdout
 

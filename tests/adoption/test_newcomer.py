@@ -29,8 +29,14 @@ def test_a_c_kernel(shell, example):
 
 def test_a_fuzzing_build_finds_a_read_past_a_local_array(shell):
     shell("ropecheck init c")
-    edit("rope.c", "const int64_t position =", "volatile char seen[64] = {0};\n(void)seen[dim];\nconst int64_t position =")
-    shell("CC=clang cmake -B build -DROPECHECK_FUZZ=ON -DROPECHECK_FUZZ_SECONDS=2 && cmake --build build")
+    edit(
+        "rope.c",
+        "const int64_t position =",
+        "volatile char seen[64] = {0};\n(void)seen[dim];\nconst int64_t position =",
+    )
+    shell(
+        "CC=clang cmake -B build -DROPECHECK_FUZZ=ON -DROPECHECK_FUZZ_SECONDS=2 && cmake --build build"
+    )
     assert "Sanitizer" in shell("ctest --test-dir build -R fuzz -V", status=8)
 
 
@@ -58,7 +64,9 @@ def test_the_python_starter_passes_and_no_file_is_replaced(shell):
     shell("ropecheck init python && ropecheck check --level quick")
     assert "nothing was written" in shell("ropecheck init c", status=2)
     assert not Path("rope.c").exists()
-    steps = yaml.safe_load(Path(".github/workflows/ropecheck.yml").read_text())["jobs"]["check"]["steps"]
+    steps = yaml.safe_load(Path(".github/workflows/ropecheck.yml").read_text())["jobs"]["check"][
+        "steps"
+    ]
     assert any(step.get("run", "").startswith("ropecheck check") for step in steps)
 
 

@@ -58,8 +58,18 @@ def native(name):
     def prepare(cell):
         pointers = [t.data_ptr() for t in (cell.x, cell.y, cell.positions, FREQUENCIES)]
         pairing = 1 if cell.pairing == "half" else 2
-        words = [*pointers, *cell.shape, DTYPES[cell.dtype][1], pairing, cell.threads, cell.x.nbytes]
-        job, timer = (ctypes.c_int64 * len(words))(*words), getattr(ctypes.CDLL(sys.argv[1]), f"time_{name}")
+        words = [
+            *pointers,
+            *cell.shape,
+            DTYPES[cell.dtype][1],
+            pairing,
+            cell.threads,
+            cell.x.nbytes,
+        ]
+        job, timer = (
+            (ctypes.c_int64 * len(words))(*words),
+            getattr(ctypes.CDLL(sys.argv[1]), f"time_{name}"),
+        )
         timer.restype = ctypes.c_double
         return lambda repeats: timer(job, repeats)
 
@@ -79,15 +89,25 @@ def in_python(call):
 def onnx_runtime(cell):
     """It is given exact tables, made beforehand, and a bound output."""
     batch, tokens, heads = cell.shape
-    tables = [f(cell.angles).reshape(-1, 64).to(cell.x.dtype).numpy() for f in (torch.cos, torch.sin)]
+    tables = [
+        f(cell.angles).reshape(-1, 64).to(cell.x.dtype).numpy() for f in (torch.cos, torch.sin)
+    ]
     rows = torch.arange(batch * tokens).reshape(batch, tokens).numpy()
     x, y = (t.flatten(2).numpy() for t in (cell.x, cell.y))
     arrays = {"x": x, "cos": tables[0], "sin": tables[1], "rows": rows, "y": y}
     *inputs, output = (
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
+        helper.make_tensor_value_info(
+            name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape
+        )
         for name, array in arrays.items()
     )
-    node = helper.make_node("RotaryEmbedding", list(arrays)[:-1], ["y"], interleaved=cell.pairing != "half", num_heads=heads)
+    node = helper.make_node(
+        "RotaryEmbedding",
+        list(arrays)[:-1],
+        ["y"],
+        interleaved=cell.pairing != "half",
+        num_heads=heads,
+    )
     graph = helper.make_graph([node], "rope", inputs, [output])
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
     options = onnxruntime.SessionOptions()
@@ -103,7 +123,10 @@ def onnx_runtime(cell):
 
 def pytorch(wrap):
     def prepare(cell):
-        rope, arguments = wrap(torch_rope), (cell.x, cell.positions, FREQUENCIES.float(), cell.pairing)
+        rope, arguments = (
+            wrap(torch_rope),
+            (cell.x, cell.positions, FREQUENCIES.float(), cell.pairing),
+        )
         cell.y.copy_(rope(*arguments))
         return in_python(lambda: rope(*arguments))
 
@@ -135,14 +158,18 @@ def measure(cell, names):
         dispatch = prepare(smallest) if is_python else lambda _: 0
         timers[name] = (timer, dispatch, max(2, int(SECONDS / timer(2))), smallest)
     times = {name: [] for name in timers}
-    for _, (name, (timer, dispatch, repeats, _)) in itertools.product(range(ROUNDS), timers.items()):
+    for _, (name, (timer, dispatch, repeats, _)) in itertools.product(
+        range(ROUNDS), timers.items()
+    ):
         time.sleep(0.003)  # Until the last one's threads rest.
         timer(1)
         times[name].append((timer(repeats), dispatch(50)))
     results = {}
     for name, pairs in times.items():
         net = [whole - dispatch for whole, dispatch in pairs]
-        ratio = statistics.median(own / ours for own, (ours, _) in zip(net, times["cpu"], strict=True))
+        ratio = statistics.median(
+            own / ours for own, (ours, _) in zip(net, times["cpu"], strict=True)
+        )
         share = statistics.median(dispatch / whole for whole, dispatch in pairs)
         results[name] = (statistics.median(net), ratio, errors[name], share)
     return results
@@ -166,19 +193,32 @@ def main(names):
     print("| " + " | ".join(["shape", "dtype", "pairing", "threads", *heads]) + " |")
     print("|---" * (4 + len(names)) + "|")
     leads, own_angles = [], []
-    for shape, dtype, pairing, threads in itertools.product(SHAPES, DTYPES, ("half", "interleaved"), (1, 2)):
+    for shape, dtype, pairing, threads in itertools.product(
+        SHAPES, DTYPES, ("half", "interleaved"), (1, 2)
+    ):
         torch.set_num_threads(threads)
         results = measure(Cell(shape, dtype, pairing, threads), names)
         texts = [cell_text(name, results.get(name)) for name in names]
-        print("| " + " | ".join(["×".join(map(str, shape)), dtype, pairing, str(threads), *texts]) + " |", flush=True)
+        print(
+            "| "
+            + " | ".join(["×".join(map(str, shape)), dtype, pairing, str(threads), *texts])
+            + " |",
+            flush=True,
+        )
         # What is left of a call that is mostly dispatch is noise, and no win of ours.
         peers = {n: r[1] for n, r in results.items() if n not in ("cpu", "memcpy") and r[3] <= 0.75}
         leads += [min(peers.values())] if peers else []
         own_angles += [ratio for name, ratio in peers.items() if name != "onnxruntime"]
     if own_angles:
-        print(f"\nBest peer ÷ cpu, geometric mean of {len(leads)} cells: {statistics.geometric_mean(leads):.2f}")
+        print(
+            f"\nBest peer ÷ cpu, geometric mean of {len(leads)} cells: {statistics.geometric_mean(leads):.2f}"
+        )
         print(f"Least lead over a peer that computes its own angles: {min(own_angles):.2f}")
 
 
 if __name__ == "__main__":
-    main(["cpu", "memcpy", *(n for n in sys.argv[2:] if n != "memcpy")] if sys.argv[2:] else list(KERNELS))
+    main(
+        ["cpu", "memcpy", *(n for n in sys.argv[2:] if n != "memcpy")]
+        if sys.argv[2:]
+        else list(KERNELS)
+    )

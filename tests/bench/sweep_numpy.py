@@ -67,14 +67,25 @@ def numpy_seconds(length):
 
 def report(command, length):
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--dtype", "f32", "--context", str(length), "-o", f"{folder}/r.html", "--findings", folder]
+        options = [
+            "--dtype",
+            "f32",
+            "--context",
+            str(length),
+            "-o",
+            f"{folder}/r.html",
+            "--findings",
+            folder,
+        ]
         start = time.perf_counter()
         run = subprocess.Popen([command, "report", "cpu", *options], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(run.pid, 0)
         seconds = time.perf_counter() - start
         assert status == 0
         page = os.path.getsize(f"{folder}/r.html")
-    print(f"{length} positions: {seconds:.2f} s, {usage.ru_maxrss / 1024:.0f} MB, a page of {page / 1e6:.2f} MB")
+    print(
+        f"{length} positions: {seconds:.2f} s, {usage.ru_maxrss / 1024:.0f} MB, a page of {page / 1e6:.2f} MB"
+    )
     return seconds
 
 

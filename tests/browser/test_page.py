@@ -17,7 +17,9 @@ def browser():
 
 
 def write_report(folder, *arguments):
-    (folder / NAME).write_text('{"model_type": "llama", "head_dim": 64, "max_position_embeddings": 4096}')
+    (folder / NAME).write_text(
+        '{"model_type": "llama", "head_dim": 64, "max_position_embeddings": 4096}'
+    )
     line = [sys.executable, "-m", "ropecheck", "report", *arguments, "-o", "report.html"]
     assert subprocess.run(line, cwd=folder, capture_output=True).returncode in (0, 1)
     return folder / "report.html"
@@ -42,9 +44,13 @@ def open_page(browser, file, **options):
         (["fault:tail-unwritten", "--model", "phi-2", "--context", "1", "--dtype", "f32"], 5),
     ],
 )
-def test_it_draws_with_no_error_or_request_and_fits(browser, tmp_path, arguments, charts, width, scheme):
+def test_it_draws_with_no_error_or_request_and_fits(
+    browser, tmp_path, arguments, charts, width, scheme
+):
     file = write_report(tmp_path, *arguments)
-    page, trouble = open_page(browser, file, viewport={"width": width, "height": 800}, color_scheme=scheme)
+    page, trouble = open_page(
+        browser, file, viewport={"width": width, "height": 800}, color_scheme=scheme
+    )
     assert page.evaluate("Object.keys(Chart.instances).length") == charts
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert file.stat().st_size < 3e6

@@ -38,7 +38,16 @@ def rotation_of(x, y, planes, positions, half):
     batch, tokens, heads, size = x.shape
     q = (heads, x.data_ptr(), y.data_ptr(), *x.stride(), *y.stride())
     pointers = (planes.data_ptr(), positions.data_ptr())
-    return Rotation(ctypes.sizeof(Rotation), (DTYPES[x.dtype], 1 if half else 2), (batch, tokens), (size, size), 1, pointers, (0, tokens, 1), q)
+    return Rotation(
+        ctypes.sizeof(Rotation),
+        (DTYPES[x.dtype], 1 if half else 2),
+        (batch, tokens),
+        (size, size),
+        1,
+        pointers,
+        (0, tokens, 1),
+        q,
+    )
 
 
 def milliseconds(work):
@@ -54,11 +63,16 @@ def milliseconds(work):
 def measure(library, dtype, half):
     frequencies = 1e4 ** (-torch.arange(64, dtype=torch.float64) / 64)
     planes = torch.empty(64, 3, dtype=torch.int64)
-    library.ropecheck_make_planes(64, c_void_p(frequencies.data_ptr()), None, None, c_void_p(planes.data_ptr()))
+    library.ropecheck_make_planes(
+        64, c_void_p(frequencies.data_ptr()), None, None, c_void_p(planes.data_ptr())
+    )
     planes, frequencies = planes.cuda(), frequencies.cuda()
     x, y = (torch.randn(SHAPE, device="cuda").to(dtype) for _ in range(2))
     positions = 2**17 - torch.arange(SHAPE[1], device="cuda")[None]
-    rotation, stream = rotation_of(x, y, planes, positions, half), c_void_p(torch.cuda.current_stream().cuda_stream)
+    rotation, stream = (
+        rotation_of(x, y, planes, positions, half),
+        c_void_p(torch.cuda.current_stream().cuda_stream),
+    )
     compiled, narrow = torch.compile(rope, dynamic=False), frequencies.float()
 
     def ours():

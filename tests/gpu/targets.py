@@ -6,7 +6,12 @@ import triton.language as tl
 
 import ropecheck
 
-on_device = {"framework": "torch", "device": "cuda", "pairing": "half", "dtypes": ["f32", "f16", "bf16"]}
+on_device = {
+    "framework": "torch",
+    "device": "cuda",
+    "pairing": "half",
+    "dtypes": ["f32", "f16", "bf16"],
+}
 
 
 @ropecheck.target(**on_device, backward="autograd")
@@ -25,7 +30,10 @@ def rotate_head(x, out, cos, sin, heads, planes, block: tl.constexpr):
     inside = plane < planes
     first, row = 2 * planes * head + plane, head // heads * planes + plane
     c, s = tl.load(cos + row, inside).to(tl.float32), tl.load(sin + row, inside).to(tl.float32)
-    x0, x1 = tl.load(x + first, inside).to(tl.float32), tl.load(x + first + planes, inside).to(tl.float32)
+    x0, x1 = (
+        tl.load(x + first, inside).to(tl.float32),
+        tl.load(x + first + planes, inside).to(tl.float32),
+    )
     tl.store(out + first, x0 * c - x1 * s, inside)
     tl.store(out + first + planes, x0 * s + x1 * c, inside)
 

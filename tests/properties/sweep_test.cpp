@@ -2,9 +2,11 @@
 
 #include "properties/core/inputs.hpp"
 #include "properties/search/replay.hpp"
+#include "properties/sweep/meter.hpp"
 #include "properties/sweep/model_spectrum.hpp"
 #include "properties/sweep/probe_call.hpp"
 #include "properties/sweep/probes.hpp"
+#include "properties/sweep/stretches.hpp"
 #include "properties/sweep/survey.hpp"
 #include "tests/support/targets.hpp"
 
@@ -165,12 +167,24 @@ TEST(Sweep, FollowsSchedulesThatDependOnTheLengthOrTheSide) {
 }
 
 TEST(Sweep, BeyondTwoToThe24ItSamplesAndKeepsThatApart) {
-  const Measured measured =
-      *only_series("cpu", {2, 2}, {.context = kPositionLimit, .dtypes = {DType::f32}}).measured;
-  EXPECT_EQ(measured.exhaustive.positions, kExhaustiveLength);
-  EXPECT_EQ(measured.sampled.positions, 7 * 4 * 64 * 256);
-  EXPECT_EQ(measured.length, kPositionLimit);
-  EXPECT_LT(measured.sampled.peak, 3e-7);
+  const std::vector<Index> starts = sampled_starts(kPositionLimit, 256, 1);
+  EXPECT_EQ(starts.size(), 7 * 4 * 64U);
+  EXPECT_GE(starts.front(), kExhaustiveLength);
+  EXPECT_EQ(starts.back(), kPositionLimit - 256);
+
+  const Spec spec{2, 2};
+  const Bounds bounds(Oracle(spec), parse_precision("strict"), DType::f64);
+  const auto meter = make_meter(spec, DType::f64, kPositionLimit, 0.03);
+  Probes probes(spec, DType::f64, 256, 1);
+  for (const Index start : {Index{0}, starts.back()}) {
+    const Tensor& x = probes.at(lower(spec), start);
+    // Right at first, and then not turned at all.
+    meter->add({bounds, x, start == 0 ? bounds.oracle().rotate(x, index_range(0, 256)) : x, start, 0});
+  }
+  const Measured measured = meter->finish();
+  EXPECT_LT(measured.exhaustive.peak, 1e-15);
+  EXPECT_GT(measured.sampled.peak, 1.9);
+  EXPECT_EQ(measured.sampled.positions, 256);
 }
 
 TEST(Sweep, TheDerivedSafeContextIsWhereTheBoundReachesTheBudget) {
@@ -201,8 +215,8 @@ TEST(Sweep, TheSpectrumHasPeriodsAndTheKernelsPeaks) {
   for (int distance = 6; distance < 1999; ++distance)
     best = std::max(best, (std::cos(distance / 2.0) + std::cos(distance / 200.0)) / 2);
   EXPECT_NEAR(spectrum.highest_peaks[0].value, best, 1e-12);
-  // Both planes come round together at 400 pi.
-  EXPECT_EQ(spectrum.aliases[0].distance, 1257);
+  // Both planes come round together at 400 pi, give or take a period of the faster.
+  EXPECT_NEAR(spectrum.aliases[0].distance, 400 * std::numbers::pi, 13);
 }
 
 }  // namespace

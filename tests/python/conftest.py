@@ -1,9 +1,10 @@
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+
+from ropecheck import _engine
 
 
 @pytest.fixture(autouse=True)
@@ -14,8 +15,8 @@ def in_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def command():
     def run(*arguments):
-        line = [sys.executable, "-m", "ropecheck", *arguments]
-        return subprocess.run(line, capture_output=True, text=True)
+        line = [_engine.COMMAND, *arguments]
+        return subprocess.run(line, env=_engine.environment(), capture_output=True, text=True)
 
     return run
 

@@ -181,7 +181,9 @@ def rope(x, positions):
     return turn(x, -positions[:, :, None, None] * built_in.frequencies)
 """
     head = "from kernels import turn\n"
-    write_module(head + '@ropecheck.target(spec=ropecheck.Spec(64, pairing="interleaved"))' + kernel)
+    write_module(
+        head + '@ropecheck.target(spec=ropecheck.Spec(64, pairing="interleaved"))' + kernel
+    )
     suggested = command("identify", "mine.py:rope").stdout.split("Python: ")[1].splitlines()[0]
     write_module(f"{head}@ropecheck.target({suggested}){kernel}", "mended.py")
     assert command("check", "mended.py:rope", "--level=quick", "--only=reference").returncode == 0

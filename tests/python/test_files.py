@@ -25,7 +25,9 @@ def answer(kernel):
     for vector in json.loads(Path("v/manifest.json").read_text())["vectors"]:
         inputs = load_file(f"v/inputs/{vector['name']}.safetensors")
         fields = vector["case"]["spec"]
-        spec = ropecheck.Spec(**{key: fields[key] for key in ("head_dim", "rotary_dim", "base", "pairing")})
+        spec = ropecheck.Spec(
+            **{key: fields[key] for key in ("head_dim", "rotary_dim", "base", "pairing")}
+        )
         with np.errstate(all="ignore"):
             save_file({"y": kernel(inputs, spec)}, f"v/outputs/{vector['name']}.safetensors")
 
@@ -62,14 +64,19 @@ def test_right_outputs_pass_and_the_rest_is_named_as_untested(command, vectors):
     properties = {each["name"]: each for each in json.loads(done.stdout)["properties"]}
     passed = {name for name, each in properties.items() if each["status"] == "passed"}
     assert passed == {"reference", "orthogonality", "pass-through", "rounding"}
-    assert all("files cannot test it" in properties[name]["reason"] for name in properties.keys() - passed)
+    assert all(
+        "files cannot test it" in properties[name]["reason"] for name in properties.keys() - passed
+    )
 
 
 @pytest.mark.parametrize(
     ("form", "kernel"),
     [
         ("cos_sin", lambda t, _: apply(t["x"], t["cos"][:, :, None], t["sin"][:, :, None])),
-        ("frequencies", lambda t, _: turn(t["x"], t["positions"][..., None, None] * t["frequencies"])),
+        (
+            "frequencies",
+            lambda t, _: turn(t["x"], t["positions"][..., None, None] * t["frequencies"]),
+        ),
     ],
 )
 def test_a_kernel_may_take_its_angles_from_the_files(command, vectors, form, kernel):
@@ -83,7 +90,12 @@ def test_a_kernel_may_take_its_angles_from_the_files(command, vectors, form, ker
     [
         (lambda t, spec: rotate(t["x"], t["positions"][:1], spec), "row 0's positions"),
         (lambda t, spec: rotate(t["x"], -t["positions"], spec), "the wrong way"),
-        (lambda t, _: rotate(t["x"], t["positions"], ropecheck.Spec(64, base=1e6, pairing="half")), "base is 1000000"),
+        (
+            lambda t, _: rotate(
+                t["x"], t["positions"], ropecheck.Spec(64, base=1e6, pairing="half")
+            ),
+            "base is 1000000",
+        ),
     ],
 )
 def test_a_wrong_kernel_gets_its_cause(command, vectors, kernel, cause):
@@ -103,7 +115,11 @@ def test_a_missing_damaged_or_mismatched_file_is_refused_by_name(command, vector
     whole, y = output.read_bytes(), load_file(output)["y"]
     output.write_bytes(whole[:-3])
     assert_refused(command("verify", "v"), str(output), "cut short by 3 bytes")
-    for tensors, cause in [({"y": y.astype(np.float64)}, "holds f64"), ({"y": y[None]}, "its input"), ({"z": y}, "'y'")]:
+    for tensors, cause in [
+        ({"y": y.astype(np.float64)}, "holds f64"),
+        ({"y": y[None]}, "its input"),
+        ({"z": y}, "'y'"),
+    ]:
         save_file(tensors, output)
         assert_refused(command("verify", "v"), str(output), cause)
     output.unlink()
@@ -116,7 +132,10 @@ def test_a_missing_damaged_or_mismatched_file_is_refused_by_name(command, vector
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, ml_dtypes.bfloat16, ">f4"])
 @pytest.mark.parametrize("order", [np.ascontiguousarray, np.asfortranarray])
 def test_a_dumped_pair_is_judged_however_numpy_saved_it(command, dtype, order):
-    x, positions = normal(2, 5, 3, 64, dtype=dtype), np.arange(1000, 1010, dtype=np.int32).reshape(2, 5)
+    x, positions = (
+        normal(2, 5, 3, 64, dtype=dtype),
+        np.arange(1000, 1010, dtype=np.int32).reshape(2, 5),
+    )
     dump(order(x), order(positions), order(rotate(x, positions, SPEC)))
     assert command("verify", *DUMP).returncode == 0
     np.save("p", order(positions + 1))
@@ -128,7 +147,14 @@ def test_one_safetensors_file_may_hold_all_three_in_another_layout(command):
     y = rotate(x, positions[None], ropecheck.Spec.from_config("llama-2-7b"))
     tensors = {"q": x.swapaxes(1, 2).copy(), "rotated": y.swapaxes(1, 2).copy(), "ids": positions}
     save_file(tensors, "d.safetensors", metadata={"format": "pt"})
-    files = ["--input", "d.safetensors:q", "--output", "d.safetensors:rotated", "--positions", "d.safetensors:ids"]
+    files = [
+        "--input",
+        "d.safetensors:q",
+        "--output",
+        "d.safetensors:rotated",
+        "--positions",
+        "d.safetensors:ids",
+    ]
     assert command("verify", *files, "--model", "llama-2-7b", "--layout", "bhsd").returncode == 0
     assert_refused(command("verify", *files, "--model", "llama-2-7b"), "is --layout right?")
     wrong = command("verify", *files, "--model", "llama-3-8b", "--layout", "bhsd")

@@ -77,4 +77,7 @@ def test_runs_in_one_folder_do_not_collide():
     runs = [subprocess.Popen(line, stdout=subprocess.DEVNULL) for _ in range(4)]
     assert [run.wait() for run in runs] == [1] * 4
     files = [path for path in Path().rglob("*") if path.is_file()]
-    assert sorted(json.loads(path.read_text())["format"] for path in files) == ["ropecheck-case", "ropecheck-result"]
+    assert sorted(json.loads(path.read_text())["format"] for path in files) == [
+        "ropecheck-case",
+        "ropecheck-result",
+    ]
