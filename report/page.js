@@ -11,6 +11,7 @@ const chosenDtypes = new Map();
 let theme;
 
 const unique = (values) => [...new Set(values)];
+const dtypesOf = (layer) => ["f32", "bf16", "f16", "f64"].filter((dtype) => layer.series.some((s) => s.dtype === dtype));
 const number = (value) => (typeof value === "number" ? value : Infinity);
 const onLogScale = (value) => (number(value) > 0 && number(value) < Infinity ? value : null);
 const brief = (value) =>
@@ -35,8 +36,12 @@ function logAxis(title, more = {}) {
     scale.ticks = [];
     for (let power = first; power <= last; power += step) scale.ticks.push({ value: 10 ** power });
   };
+  const afterDataLimits = (scale) => {
+    scale.min = more.min ?? 10 ** Math.floor(Math.log10(scale.min));
+    scale.max = more.max ?? 10 ** Math.ceil(Math.log10(scale.max * 1.01));
+  };
   const callback = (value) => (value >= 1 && value <= 1000 ? brief(value) : value.toExponential(0).replace("+", ""));
-  return axis(title, { type: "logarithmic", afterBuildTicks, ticks: { callback, maxRotation: 0 }, ...more });
+  return axis(title, { type: "logarithmic", afterDataLimits, afterBuildTicks, ticks: { callback, maxRotation: 0 }, ...more });
 }
 
 const positionAxis = (layer) => logAxis("position + 1 (tokens)", { min: 1, max: Math.max(layer.context, 2) });
@@ -74,15 +79,17 @@ function figure(parent, caption, datasets, scales, plugins = []) {
 
 function curves(parent, layer) {
   const names = unique(layer.series.map((series) => series.name));
-  for (const dtype of unique(layer.series.map((series) => series.dtype))) {
+  for (const dtype of dtypesOf(layer)) {
     const shown = layer.series.filter((series) => series.dtype === dtype);
-    const datasets = shown.flatMap(({ name, derived, measured }) => {
+    const datasets = shown.flatMap(({ name, derived, measured }, i) => {
+      // Each line lies under those before it, and is wider, so that equal ones both show.
+      const width = { borderWidth: 1.4 + 0.7 * Math.min(i, 4) };
       const colour = theme.palette[names.indexOf(name) % theme.palette.length];
       const bound = along(derived.stretches, (s) => onLogScale(s.bound));
-      if (!measured) return [line(name, colour, bound)];
+      if (!measured) return [line(name, colour, bound, width)];
       const peaks = (sampled) => along(measured.stretches.filter((s) => s.sampled === sampled), (s) => onLogScale(s.peak));
       return [
-        line(name, colour, peaks(false)),
+        line(name, colour, peaks(false), width),
         line(`${name}, sampled`, colour, peaks(true), { showLine: false, pointRadius: 2, unlisted: true }),
         line(`${name}, derived bound`, colour, bound, { borderDash: DASHED, borderWidth: 1, unlisted: true }),
       ];
@@ -97,8 +104,8 @@ function curves(parent, layer) {
 
 /** Offers a choice of dtype, and returns the series that have it. */
 function inChosenDtype(parent, layer) {
-  const dtypes = unique(layer.series.map((series) => series.dtype));
-  const chosen = chosenDtypes.get(parent) ?? (dtypes.includes("f32") ? "f32" : dtypes[0]);
+  const dtypes = dtypesOf(layer);
+  const chosen = chosenDtypes.get(parent) ?? dtypes[0];
   const select = append(append(parent, "label", "dtype "), "select");
   for (const dtype of dtypes) append(select, "option", dtype);
   select.value = chosen;

@@ -34,9 +34,8 @@ def test_a_fuzzing_build_finds_a_read_past_a_local_array(shell):
         "const int64_t position =",
         "volatile char seen[64] = {0};\n(void)seen[dim];\nconst int64_t position =",
     )
-    shell(
-        "CC=clang cmake -B build -DROPECHECK_FUZZ=ON -DROPECHECK_FUZZ_SECONDS=2 && cmake --build build"
-    )
+    shell("CC=clang cmake -B build -DROPECHECK_FUZZ=ON -DROPECHECK_FUZZ_SECONDS=2")
+    shell("cmake --build build")
     assert "Sanitizer" in shell("ctest --test-dir build -R fuzz -V", status=8)
 
 

@@ -12,7 +12,7 @@ import sys
 import time
 import warnings
 
-# Else eager PyTorch faults its temporaries in anew on each call, and idle threads spin on our cores.
+# Else eager PyTorch faults its temporaries in on each call, and idle threads spin on our cores.
 ctypes.CDLL(None).mallopt(-4, 0)  # M_MMAP_MAX
 ctypes.CDLL(None).mallopt(-1, 1 << 30)  # M_TRIM_THRESHOLD
 os.environ["KMP_BLOCKTIME"] = "1"
@@ -210,9 +210,8 @@ def main(names):
         leads += [min(peers.values())] if peers else []
         own_angles += [ratio for name, ratio in peers.items() if name != "onnxruntime"]
     if own_angles:
-        print(
-            f"\nBest peer ÷ cpu, geometric mean of {len(leads)} cells: {statistics.geometric_mean(leads):.2f}"
-        )
+        mean = statistics.geometric_mean(leads)
+        print(f"\nBest peer ÷ cpu, geometric mean of {len(leads)} cells: {mean:.2f}")
         print(f"Least lead over a peer that computes its own angles: {min(own_angles):.2f}")
 
 

@@ -83,9 +83,8 @@ def report(command, length):
         seconds = time.perf_counter() - start
         assert status == 0
         page = os.path.getsize(f"{folder}/r.html")
-    print(
-        f"{length} positions: {seconds:.2f} s, {usage.ru_maxrss / 1024:.0f} MB, a page of {page / 1e6:.2f} MB"
-    )
+    memory = usage.ru_maxrss / 1024
+    print(f"{length} positions: {seconds:.2f} s, {memory:.0f} MB, a page of {page / 1e6:.2f} MB")
     return seconds
 
 
