@@ -125,6 +125,10 @@ void add_arithmetic_hypotheses(const Reading& subject, Hypotheses& all) {
     return p.first_is(p.rotors[p.plane], {p.x.first, -p.x.second}) &&
            p.second_is(p.rotors[p.plane], p.x);
   }));
+  all.push_back(by_plane("y1 subtracts x0 sin, which it should add", [](const PlaneSample& p) {
+    return p.first_is(p.rotors[p.plane], p.x) &&
+           p.second_is(p.rotors[p.plane], {-p.x.first, p.x.second});
+  }));
   all.push_back(by_plane("cos and sin are exchanged", [](const PlaneSample& p) {
     const Rotor<long double>& r = p.rotors[p.plane];
     const Rotor<long double> exchanged{

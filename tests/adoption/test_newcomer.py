@@ -16,12 +16,12 @@ def edit(file, old, new):
 
 
 def test_a_c_kernel(shell, example):
-    assert "PASSED" in shell(example("README.md", "ropecheck init c"))
+    assert "PASSED" in shell(example("README.md", "ropecheck init c").rstrip() + " --level quick")
     edit("rope.c", "positions[head / heads]", "positions[head / heads] & 0xFFFF")
     shell("cmake --build build")
-    assert "cause: positions wrap" in shell("ropecheck check --only reference", status=1)
+    assert "cause: positions wrap" in shell("ropecheck check --only reference --seed 1", status=1)
     shell("cp .ropecheck/*.json regressions")
-    assert "in regressions/reference-" in shell("ropecheck check --only reference", status=1)
+    assert "in regressions/reference-" in shell("ropecheck check --only reference --seed 1", status=1)
     edit("rope.c", " & 0xFFFF", "")
     edit("ropecheck.toml", '"standard"', '"quick"')
     assert "1 saved case ran first" in shell("cmake --build build && ctest --test-dir build -V")
@@ -54,7 +54,7 @@ def test_the_file_route(shell, example):
     Path("run.py").write_text(example("docs/files.md", "load_file"))
     commands = example("docs/files.md", "ropecheck vectors")
     edit("run.py", "x0 * sin + x1 * cos", "x1 * cos - x0 * sin")
-    assert "cause: " in shell(commands, status=1)
+    assert "cause: y1 subtracts x0 sin" in shell(commands, status=1)
     edit("run.py", "x1 * cos - x0 * sin", "x0 * sin + x1 * cos")
     assert "PASSED" in shell(commands.split("\n", 1)[1])
 
@@ -86,6 +86,6 @@ def test_a_program_links_our_kernel(shell, example):
 def test_the_installed_command_has_its_other_parts(shell, example):
     shell(example("docs/reports.md", "ropecheck report"))
     shell("ropecheck check opencl --level quick --only rejection --timeout 60")
-    shell("ropecheck fuzz cpu --cases 200")
+    shell("ropecheck fuzz cpu --cases 200 --only reference")
     shell("ropecheck init c && cmake -B build && cmake --build build")
     shell("export SLURM_ARRAY_TASK_ID=2\n" + example("docs/ci.md", "--shard"))

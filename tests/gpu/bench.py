@@ -1,4 +1,4 @@
-"""Times `cuda` against a device-to-device copy and torch.compile, in turns. Usage: bench.py LIBRARY."""
+"""Times `cuda` against a device copy and torch.compile, in turns. Usage: bench.py LIBRARY."""
 
 import ctypes
 import itertools
@@ -85,8 +85,9 @@ def measure(library, dtype, half):
     rounds = [[milliseconds(work) for work in works] for _ in range(9)]
     theirs, copy = (statistics.median(each[i] / each[0] for each in rounds) for i in (1, 2))
     print(
-        f"{dtype}, {'half' if half else 'interleaved'}: {copy:.0%} of a copy's bandwidth, error {errors[0]:.0e}; "
-        f"torch.compile takes {theirs:.2f} times as long, error {errors[1]:.0e}",
+        f"{dtype}, {'half' if half else 'interleaved'}: {copy:.0%} of a copy's bandwidth, "
+        f"error {errors[0]:.0e}; torch.compile takes {theirs:.2f} times as long, "
+        f"error {errors[1]:.0e}",
         flush=True,
     )
 

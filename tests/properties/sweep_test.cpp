@@ -179,7 +179,8 @@ TEST(Sweep, BeyondTwoToThe24ItSamplesAndKeepsThatApart) {
   for (const Index start : {Index{0}, starts.back()}) {
     const Tensor& x = probes.at(lower(spec), start);
     // Right at first, and then not turned at all.
-    meter->add({bounds, x, start == 0 ? bounds.oracle().rotate(x, index_range(0, 256)) : x, start, 0});
+    meter->add(
+        {bounds, x, start == 0 ? bounds.oracle().rotate(x, index_range(0, 256)) : x, start, 0});
   }
   const Measured measured = meter->finish();
   EXPECT_LT(measured.exhaustive.peak, 1e-15);
