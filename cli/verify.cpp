@@ -56,8 +56,12 @@ Result verify_dump(VerifyArguments& arguments) {
   const Precision precision = announced(arguments, {});
   if (arguments.model.source)
     fmt::print(text_stream(arguments), "{}", model_text(*arguments.model.source, *model, false));
+  const std::vector<std::string> doubts = doubts_about(arguments.dump, recording);
   Result result =
       verify(precision, AngleForm::spec, 1, [&](Index) { return std::move(recording); });
+  for (const std::string& doubt : doubts) {
+    if (result.verdict == Verdict::failed) fmt::print(text_stream(arguments), "hint: {}\n", doubt);
+  }
   result.model = model;
   return result;
 }

@@ -105,6 +105,7 @@ void ropecheck_compared_8(std::uint64_t constant, std::uint64_t value) {
 int LLVMFuzzerInitialize(int* argc, char*** argv) {
   static std::vector<std::string> words = fuzz::start({*argv, *argv + *argc});
   static std::vector<char*> pointers;
+  pointers.reserve(words.size());
   for (std::string& word : words) pointers.push_back(word.data());
   *argc = static_cast<int>(pointers.size());
   *argv = pointers.data();

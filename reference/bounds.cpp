@@ -173,8 +173,11 @@ ErrorSources Bounds::sources(int plane, Index position) const {
       .trig = sqrt2 * (trig_relative_ + gain) + 2 * trig_absolute_,
       .table = sqrt2 * (factor_.relative - trig_relative_) + delivery_error(delivery_).relative,
       .output = storing_relative_};
-  const Rounding noise = plane_noise(position);
-  sources.arithmetic = noise.relative + static_cast<double>(noise.absolute) - sources.trig -
+  const auto noise = [&](Side side) {
+    const Rounding rounding = plane_noise(position, side);
+    return rounding.relative + static_cast<double>(rounding.absolute);
+  };
+  sources.arithmetic = std::max(noise(Side::query), noise(Side::key)) - sources.trig -
                        sources.table - sources.output;
   return sources;
 }

@@ -49,9 +49,9 @@ GainError::GainError(const NormalForm& form, const Precision& precision, DType d
 
   // The product may be with cos and sin, with x or with the result, and frameworks first round the
   // gain to the type of what it multiplies.
-  const DType coarsest =
-      std::ranges::max({type, resolve(precision.table, data), resolve(precision.arithmetic, data)},
-                       {}, unit_roundoff);
+  const DType coarsest = std::ranges::max(
+      std::array{type, resolve(precision.table, data), resolve(precision.arithmetic, data)}, {},
+      unit_roundoff);
   const double u = unit_roundoff(coarsest);
   if (coarsest != type)
     narrowing_ =

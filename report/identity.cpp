@@ -142,6 +142,10 @@ std::string identity_text(std::string_view target, const Identity& identity) {
     if (&probe != &main)
       text += fmt::format("asked for {}: {}\n", describe(probe.asked), answer_text(probe));
   }
+  if (!identity.precision)
+    return text +
+           "\nNo declaration is true of it: on other data than (1, 0), it is not this rotation at "
+           "any named precision.\n";
   if (!identity.suggestion_holds) {
     return text +
            "\nNo declaration is true of it: asked for what it computes, it computes something "

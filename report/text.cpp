@@ -164,6 +164,7 @@ std::string verdict_text(const Result& result) {
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, name(status)));
+  if (parts.empty()) return fmt::format("{}: nothing ran\n", label_of(result.verdict));
   const auto [index, count] = result.shard;
   return fmt::format(
       "{}{}: properties {}; {} run, {} declined, in {:.1f} s\n", label_of(result.verdict),

@@ -4,9 +4,11 @@
 
 namespace ropecheck {
 
+// NOLINTBEGIN(readability-redundant-declaration): only in a unity build.
 extern const Property kReference, kOrthogonality, kComposition, kDisplacement, kKvCacheOffset,
     kPairing, kSpectrum, kInverse, kPassThrough, kIndependence, kStrides, kMemory, kHistory,
     kRounding, kRejection;
+// NOLINTEND(readability-redundant-declaration)
 
 Objection Property::why_not(const Declaration& declaration) const {
   const auto kept = [&](DType dtype) {

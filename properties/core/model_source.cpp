@@ -42,7 +42,7 @@ Declaration narrowed(const Declaration& declaration, const Layer& layer) {
   if (const Objection found = objection(declaration, layer.spec)) {
     throw InputError(
         fmt::format("the target does not take this model's {} layers: {}; declare it, or override "
-                    "the model with a flag such as --pairing",
+                    "the model with one of the flags in --help",
                     layer.type, *found));
   }
   const Spec& spec = layer.spec;

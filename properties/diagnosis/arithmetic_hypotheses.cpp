@@ -57,8 +57,9 @@ bool is_truncated(Reading r, int bytes, Index fewest_sharp) {
     const long double spacing = std::ldexp(2.0L * unit_roundoff(narrow), std::ilogb(size));
     const long double lost = std::fabs(exact) - std::fabs(actual);
     sharp += bound < spacing / 8 && lost > spacing / 8 ? 1 : 0;
-    return !(std::fabs(actual) < largest_finite(narrow)) ||
-           (lost >= -bound && std::fabs(actual - exact) <= spacing + bound);
+    const bool overflows = !(std::fabs(actual) < largest_finite(narrow)) &&
+                           2 * (std::fabs(exact) + bound) > largest_finite(narrow);
+    return overflows || (lost >= -bound && std::fabs(actual - exact) <= spacing + bound);
   };
   const bool fits = r.every_plane([&](const PlaneSample& plane) {
     const auto [exact, bound] = enclose(plane.rotors[plane.plane], plane.x);

@@ -284,9 +284,11 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
                                   : explain(hypotheses_for(target, hurried, evidence,
                                                            suspects.front(), reproducer.earlier),
                                             evidence, trigger.is_narrow);
-    const Diagnosis diagnosis = found.cause.empty() ? Diagnosis{} : qualified(found, trigger);
+    Diagnosis diagnosis = found.cause.empty() ? Diagnosis{} : qualified(found, trigger);
     if (diagnosis != Diagnosis{}) return diagnosis;
-    measured = measured_text(evidence.wrong);
+    // The others are other files.
+    const bool own_alone = symptoms.is_recorded && !evidence.wrong.empty();
+    measured = own_alone ? measured_text(evidence.wrong.front()) : measured_text(evidence.wrong);
   }
   const std::string& rule = trigger.text;
   if (rule.empty())

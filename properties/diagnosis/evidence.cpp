@@ -96,53 +96,59 @@ bool varies_between_runs(Target& target, const Conditions& conditions, const Pro
   return false;
 }
 
+void Evidence::sort_from(std::size_t first, const Precision& precision,
+                         std::vector<Reading>& if_wrong) {
+  for (std::size_t i = first; i < seen_.size(); ++i) {
+    Reading reading(seen_[i], precision);
+    if (first == 0 && reading.seen.part <= Part::k) own.push_back(reading);
+    // A kernel with two mistakes may show one in q and k, and the other in V or in stored keys.
+    const bool alike = wrong.empty() || std::max(reading.seen.part, Part::k) ==
+                                            std::max(wrong.front().seen.part, Part::k);
+    std::vector<Reading>& list = is_right(reading) ? right : (alike ? if_wrong : wrong_elsewhere);
+    if (list.size() < kMostReadings) list.push_back(std::move(reading));
+  }
+}
+
 Evidence::Evidence(Target& target, const Declaration& declaration, const Conditions& conditions,
                    const Property& property, const Symptoms& symptoms) {
   const Precision precision = conditions.demands.precision.value_or(declaration.precision);
-  const auto add = [&](const Case& c, std::vector<Reading>& if_wrong,
-                       const Property* by = nullptr) {
+  const auto add = [&](const Case& c, std::vector<Reading>& if_wrong, const Property& by) {
     if (malformation(c) || objection(declaration, c)) return;
     const std::size_t first = seen_.size();
-    observe(target, conditions, by != nullptr ? *by : property, c, seen_);
-    for (std::size_t i = first; i < seen_.size(); ++i) {
-      Reading reading(seen_[i], precision);
-      if (first == 0 && reading.seen.part <= Part::k) own.push_back(reading);
-      // A kernel with two mistakes may show one in q and k, and the other in V or in stored keys.
-      const bool alike = wrong.empty() || std::max(reading.seen.part, Part::k) ==
-                                              std::max(wrong.front().seen.part, Part::k);
-      std::vector<Reading>& list = is_right(reading) ? right : (alike ? if_wrong : wrong_elsewhere);
-      if (list.size() < kMostReadings) list.push_back(std::move(reading));
-    }
+    observe(target, conditions, by, c, seen_);
+    sort_from(first, precision, if_wrong);
   };
   const Reproducer& reproducer = symptoms.reproducer;
   target.refresh();
   for (const Case& earlier : reproducer.earlier) run_case(target, conditions, property, earlier);
-  add(reproducer.failing, wrong);
+  add(reproducer.failing, wrong, property);
   if (wrong.empty()) return;
   if (symptoms.is_recorded) {
-    if (symptoms.original) add(*symptoms.original, wrong);
-    for (const Case& other : symptoms.others) add(other, wrong_elsewhere);
+    if (symptoms.original) add(*symptoms.original, wrong, property);
+    for (const Case& other : symptoms.others) add(other, wrong_elsewhere, property);
     return;
   }
-  for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong);
+  for (const Case& neighbour : neighbours_of(reproducer.failing)) add(neighbour, wrong, property);
   for (const Case& variant : variants_of(declaration, reproducer.failing))
-    add(variant, wrong_elsewhere);
+    add(variant, wrong_elsewhere, property);
   if (!declaration.cache) {
-    // The property may never make the call that would show this.
-    const Observation& seen = wrong.front().seen;
+    // The property may never send other data than (1, 0), or make a call with the other flag.
+    const Property& reference = find_property("reference");
+    const Case alone = with_gaussian_data({wrong.front().seen.spec, {wrong.front().seen.call}}, 3);
+    if (wrong.back().seen.call.data.pattern == Pattern::unit) add(alone, wrong, reference);
     for (const bool turn_round : {true, false}) {
-      Case other = with_gaussian_data({seen.spec, {seen.call}}, 3);
+      Case other = alone;
       Call& call = other.calls.front();
       bool& flag = turn_round ? call.inverse : call.storage.in_place;
       flag = !flag;
-      add(other, wrong_elsewhere, &find_property("reference"));
+      add(other, wrong_elsewhere, reference);
     }
   }
   if (symptoms.original && elements_of(*symptoms.original) <= 64 * kMostElementsOfAnother)
-    add(with_gaussian_data(*symptoms.original, 0), wrong);
+    add(with_gaussian_data(*symptoms.original, 0), wrong, property);
   for (const Case& other : symptoms.others) {
     if (elements_of(other) <= kMostElementsOfAnother)
-      add(with_gaussian_data(other, 0), wrong_elsewhere);
+      add(with_gaussian_data(other, 0), wrong_elsewhere, property);
   }
 }
 

@@ -22,6 +22,8 @@ class Evidence {
   std::vector<Reading> right;
 
  private:
+  void sort_from(std::size_t first, const Precision& precision, std::vector<Reading>& if_wrong);
+
   Observations seen_;
 };
 

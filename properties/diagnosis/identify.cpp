@@ -154,8 +154,9 @@ Identity identify(Target& target, const Conditions& conditions, const std::optio
   identity.precision =
       tightest_precision(declaration, sample(target, conditions, main->asked), *main->measurement);
   identity.suggested = suggestion_from(identity, declaration);
-  identity.suggestion_holds = holds(
-      identity, [&](const Spec& asked) { return measure(target, conditions, asked, finest); });
+  identity.suggestion_holds = identity.precision && holds(identity, [&](const Spec& asked) {
+                                return measure(target, conditions, asked, finest);
+                              });
   return identity;
 }
 

@@ -130,8 +130,9 @@ void add_output_hypotheses(const Reading& subject, Hypotheses& all) {
   }
   all.push_back({"the gain is applied to the unrotated channels too", scales_unrotated});
   for (int width = 2; width <= 32; width *= 2) {
-    all.push_back({fmt::format("the planes after the last whole {} are not rotated", width),
-                   [width](const Reading& r) { return skips_last_planes(r, width); }});
+    all.push_back(
+        {fmt::format("the planes after the last whole {} are not rotated, or not written", width),
+         [width](const Reading& r) { return skips_last_planes(r, width); }});
   }
   all.push_back({"some heads get the result of another head", mixes_up_heads});
   all.push_back({"a NaN or Inf spreads to other heads of its token", spreads_nonfinite});

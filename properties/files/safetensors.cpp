@@ -60,6 +60,7 @@ Array parse_safetensors(std::string_view contents, const std::optional<std::stri
       name ? entries.find(*name) : (entries.size() == 1 ? entries.begin() : entries.end());
   if (found == entries.end()) {
     std::vector<std::string> keys;
+    keys.reserve(entries.size());
     for (const auto& entry : entries) keys.push_back(entry.first);
     throw_unknown(name ? "tensor" : "tensor (write FILE:NAME)", name.value_or(""), keys);
   }

@@ -71,13 +71,16 @@ void DeviceMemory::upload(const Arena& arena, const Frame& frame) {
   for (const auto& [slot, region] : frame.regions) {
     const auto [begin, end] = region;
     Allocation& allocation = allocations_[slot];
-    allocation.origin = begin - begin % kDeviceAlignment;
-    if (const Index bytes = end - allocation.origin; bytes > allocation.bytes) {
+    const Index first = begin / kDeviceAlignment * kDeviceAlignment;
+    const Index last = (end + kDeviceAlignment - 1) / kDeviceAlignment * kDeviceAlignment;
+    if (last - first > allocation.bytes) {
       if (std::exchange(allocation.bytes, 0) > 0)
         check(driver_->release(allocation.start), "free memory on");
-      check(driver_->allocate(&allocation.start, bytes), "allocate memory on");
-      allocation.bytes = bytes;
+      check(driver_->allocate(&allocation.start, last - first), "allocate memory on");
+      allocation.bytes = last - first;
     }
+    // The end that has a guard page here is the allocation's, where a sanitizer sees past it.
+    allocation.origin = begin == 0 ? 0 : last - allocation.bytes;
     check(driver_->to_device(pointer({slot, begin}), arena.pointer({slot, begin}), end - begin),
           "write to");
   }

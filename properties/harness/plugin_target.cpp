@@ -113,7 +113,7 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   }
   const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
   void* state = instance_.value();
-  const Reply reply = after_the_device(answer_of([&](ropecheck_message* message) {
+  Reply reply = after_the_device(answer_of([&](ropecheck_message* message) {
     const PoisonedMargins poisoned(*arena_, frame, declaration_.alignment);
     call.message = message;
     return callbacks.at(static_cast<std::size_t>(frame.operation))(state, &call);

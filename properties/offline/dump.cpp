@@ -108,4 +108,22 @@ Recording load_dump(const Dump& dump, const std::function<Spec(int head_dim)>& s
   return recording;
 }
 
+std::vector<std::string> doubts_about(const Dump& dump, const Recording& recording) {
+  std::vector<std::string> doubts;
+  const Tensor& y = recording.y;
+  for (const DType dtype : {DType::bf16, DType::f16}) {
+    bool fits = size_of(y.dtype()) > 2;
+    for (Index i = 0; i < y.shape().elements() && fits; ++i)
+      fits = same_bits(round_to(dtype, y.at(0, i)), y.at(0, i));
+    if (fits)
+      doubts.push_back(
+          fmt::format("every output is a value of {0}; if the kernel works in it, add --dtype {0}",
+                      name(dtype)));
+  }
+  if (y.shape().tokens == y.shape().heads && y.shape().heads > 1)
+    doubts.push_back(
+        fmt::format("there are as many heads as tokens; is --layout {} right?", name(dump.layout)));
+  return doubts;
+}
+
 }  // namespace ropecheck

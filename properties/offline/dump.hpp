@@ -20,4 +20,7 @@ struct Dump {
 /// `spec_for` is given the head size of the tensors. Throws InputError, naming the file.
 Recording load_dump(const Dump& dump, const std::function<Spec(int head_dim)>& spec_for);
 
+/// Ways in which a correct dump may have been misread.
+std::vector<std::string> doubts_about(const Dump& dump, const Recording& recording);
+
 }  // namespace ropecheck

@@ -39,6 +39,7 @@ Index draw_context(const Declaration& declaration) {
 std::vector<double> draw_list(int size, double (*entry)(double place, double chance)) {
   const std::uint64_t key = seed();
   std::vector<double> list;
+  list.reserve(size);
   for (int i = 0; i < size; ++i)
     list.push_back(entry(1.0 * i / size, static_cast<double>(mix(key, i) % 1000) / 1000));
   return list;

@@ -139,8 +139,10 @@ template <class Real>
     const Real across = std::fabs(cos * e1 - sin * e0);
     const Real share = across / (across + std::fabs(norm2 + along));
     const Real growth = (2 * along + e0 * e0 + e1 * e1) / norm2;
-    errors.pseudo_angle[i] = larger(errors.pseudo_angle[i], norm2 + along < 0 ? 2 - share : share);
-    errors.growth[i] = larger(errors.growth[i], growth);
+    // A result with no direction, as 0 or NaN, counts as half a turn off.
+    const Real pseudo = norm2 + along < 0 ? 2 - share : share;
+    errors.pseudo_angle[i] = larger(errors.pseudo_angle[i], pseudo <= 2 ? pseudo : 2);
+    errors.growth[i] = larger(errors.growth[i], growth < 0 ? 0 : size_of_error(growth));
     errors.shrinkage[i] = larger(errors.shrinkage[i], -growth);
   }
 }

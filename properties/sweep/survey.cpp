@@ -33,8 +33,8 @@ Spec usual_spec(std::span<const NamedTarget> targets) {
 }
 
 /// Lengthens the spec's context to the one that was asked for, where that changes no frequency.
-LayerAccuracy with_context(Layer layer, std::optional<Index> asked) {
-  Spec& spec = layer.spec;
+LayerAccuracy with_context(const Layer& layer, std::optional<Index> asked) {
+  const Spec& spec = layer.spec;
   const Index own = last_position(spec) + 1;
   const Index context =
       asked.value_or(spec.max_position_embeddings != 0 ? own : std::min(own, kUsualContext));
@@ -67,7 +67,9 @@ void require_sweepable(const NamedTarget& each, const Accuracy& accuracy,
     if (declaration.min_position > 0)
       throw InputError("a sweep starts at position 0, which is not declared");
     if (dtypes_for(declaration, options).empty())
-      throw InputError("it has no dtype that was asked for and is also its output's");
+      throw InputError(options.dtypes.empty()
+                           ? "its outputs are all of another type"
+                           : "it declares none of the dtypes that were asked for");
     if (options.precision) parse_precision(*options.precision);
     for (const LayerAccuracy& layer : accuracy.layers) narrowed(declaration, layer.layer);
   } catch (const InputError& error) {
@@ -99,10 +101,17 @@ void add_target(const NamedTarget& each, LayerAccuracy& layer, const SurveyOptio
                    .conditions = {.timeout = options.timeout}};
   std::optional<Precision>& demanded = how.conditions.demands.precision;
   if (options.precision) demanded = parse_precision(*options.precision, declaration.precision);
+  std::vector<std::string>& gaps = options.fails_over_budget ? accuracy.problems : accuracy.notes;
   if (how.length < layer.context) {
-    (options.fails_over_budget ? accuracy.problems : accuracy.notes)
-        .push_back(fmt::format("{} can be sent only {} of the {} positions", each.name, how.length,
+    gaps.push_back(fmt::format("{} can be sent only {} of the {} positions", each.name, how.length,
                                layer.context));
+  }
+  for (const DType dtype : options.dtypes) {
+    const std::string gap = fmt::format("{} does not declare {}", each.name, name(dtype));
+    if (std::ranges::count(dtypes_for(declaration, options), dtype) +
+            std::ranges::count(gaps, gap) ==
+        0)
+      gaps.push_back(gap);
   }
   for (const DType dtype : dtypes_for(declaration, options)) {
     Series series{each.name, dtype, demanded.value_or(declaration.precision)};

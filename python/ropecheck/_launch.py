@@ -17,7 +17,10 @@ def launch(address: str) -> None:
     )
     assert found is not None and found.loader is not None
     package = sys.modules["ropecheck"] = importlib.util.module_from_spec(found)
-    found.loader.exec_module(package)
+    try:
+        found.loader.exec_module(package)
+    except ModuleNotFoundError as error:
+        sys.exit(f"{sys.executable} has no {error.name}; install it, or set ROPECHECK_PYTHON")
     worker = importlib.import_module("ropecheck._worker")
     # Only now, so that the user's files cannot stand in for what the package imports.
     sys.path.insert(0, os.getcwd())

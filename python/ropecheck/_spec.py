@@ -120,7 +120,7 @@ class Spec:
     @property
     def rope_parameters(self) -> dict[str, Any]:
         """The spec as transformers 5 spells it. What it has no name for keeps ours."""
-        parameters = {
+        parameters: dict[str, Any] = {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in self.parameters.items()
         }

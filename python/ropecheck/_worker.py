@@ -45,7 +45,9 @@ def main(address: str) -> None:
     channel.send({"declaration": kernel.declaration | {"versions": _versions()}, "resident": True})
     if kernel.declaration["compiles"]:
         _lift_recompile_limits()
-    while not kernel.declaration["compiles"] and _can_fork():
+    # A child cannot use the CUDA driver that its parent has started.
+    stays = kernel.declaration["compiles"] or kernel.declaration.get("device") == "cuda"
+    while not stays and _can_fork():
         _serve_in_a_child(channel, server)
     _serve(channel, server, None)
 

@@ -21,7 +21,9 @@ def test_a_c_kernel(shell, example):
     shell("cmake --build build")
     assert "cause: positions wrap" in shell("ropecheck check --only reference --seed 1", status=1)
     shell("cp .ropecheck/*.json regressions")
-    assert "in regressions/reference-" in shell("ropecheck check --only reference --seed 1", status=1)
+    assert "in regressions/reference-" in shell(
+        "ropecheck check --only reference --seed 1", status=1
+    )
     edit("rope.c", " & 0xFFFF", "")
     edit("ropecheck.toml", '"standard"', '"quick"')
     assert "1 saved case ran first" in shell("cmake --build build && ctest --test-dir build -V")

@@ -45,6 +45,8 @@ TEST_F(Report, TheBudgetIsAGateOnlyWhenAskedAndNeverPassesUnmeasuredPositions) {
   EXPECT_EQ(ropecheck(tight + " --fail-over-budget").status, 1);
   EXPECT_EQ(ropecheck("report --precision strict --fail-over-budget").status, 0);
   EXPECT_EQ(ropecheck("report --precision framework --fail-over-budget").status, 1);
+  EXPECT_EQ(ropecheck("report cuda:emulated --dtype f32,f64 --context 9 --fail-over-budget").status,
+            2);
   const Finished cut = ropecheck(
       "report cpu:table --model llama-2-7b --head-dim 2 --dtype f32 --context 131073 "
       "--fail-over-budget");

@@ -80,8 +80,10 @@ def measure(library, dtype, half):
         return y
 
     works = (ours, lambda: compiled(x, positions, narrow, half), lambda: y.copy_(x))
-    exact = rope(x[:, :64].double(), positions[:, :64], frequencies, half)
-    errors = [(work()[:, :64] - exact).abs().max().item() for work in works[:2]]
+    some = slice(0, None, 151)  # From the first token to the last.
+    exact = rope(x[:, some].double(), positions[:, some], frequencies, half)
+    errors = [(work()[:, some] - exact).abs().max().item() for work in works[:2]]
+    assert errors[0] <= 16 * torch.finfo(dtype).eps, errors
     rounds = [[milliseconds(work) for work in works] for _ in range(9)]
     theirs, copy = (statistics.median(each[i] / each[0] for each in rounds) for i in (1, 2))
     print(

@@ -14,7 +14,7 @@ on_device = {
 }
 
 
-@ropecheck.target(**on_device, backward="autograd")
+@ropecheck.target(**on_device, backward="autograd", compiles=False)
 def pytorch(x, positions, spec):
     exponents = torch.arange(0, spec.head_dim, 2, device=x.device) / spec.head_dim
     angles = positions[:, :, None, None] * spec.base**-exponents

@@ -2,6 +2,7 @@
 
 #include "properties/core/inputs.hpp"
 #include "properties/search/replay.hpp"
+#include "properties/sweep/derived.hpp"
 #include "properties/sweep/meter.hpp"
 #include "properties/sweep/model_spectrum.hpp"
 #include "properties/sweep/probe_call.hpp"
@@ -198,6 +199,29 @@ TEST(Sweep, TheDerivedSafeContextIsWhereTheBoundReachesTheBudget) {
   EXPECT_NEAR(static_cast<double>(derived.safe_context), 0.01 / (4 * 0x1p-24), 3);
   const ErrorSources last = derived.stretches.back().sources;
   EXPECT_NEAR(last.frequency / last.angle, 3, 1e-3);
+}
+
+TEST(Sweep, TheDerivedBoundIsSeenBeforeAScheduleLowersIt) {
+  const Spec spec{.head_dim = 2,
+                  .rotary_dim = 2,
+                  .max_position_embeddings = 8192,
+                  .schedule = {.kind = ScheduleKind::longrope,
+                               .original_max_position_embeddings = 4000,
+                               .short_factor = {1.1},
+                               .long_factor = {8.1}}};
+  const auto safe = [&](Index context) {
+    return derive(spec, context, parse_precision("f32"), DType::f32, {}, 0.0028).safe_context;
+  };
+  EXPECT_LT(safe(4000), 4000);
+  EXPECT_EQ(safe(4096), safe(4000));
+}
+
+TEST(Sweep, AResultOfZerosHasNoRightAngleOrGain) {
+  const Errors errors =
+      only_series("fault:all-zeros", {2, 2}, {.context = 4, .dtypes = {DType::f32}})
+          .measured->exhaustive;
+  EXPECT_DOUBLE_EQ(errors.angle, std::numbers::pi);
+  EXPECT_NEAR(errors.gain, 1, 1e-7);
 }
 
 TEST(Sweep, TheSpectrumHasPeriodsAndTheKernelsPeaks) {

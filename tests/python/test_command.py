@@ -187,3 +187,29 @@ def rope(x, positions):
     suggested = command("identify", "mine.py:rope").stdout.split("Python: ")[1].splitlines()[0]
     write_module(f"{head}@ropecheck.target({suggested}){kernel}", "mended.py")
     assert command("check", "mended.py:rope", "--level=quick", "--only=reference").returncode == 0
+
+
+def test_a_sign_that_is_wrong_in_one_term_is_not_taken_for_a_reversed_rotation(
+    command, write_module
+):
+    write_module("""
+        @ropecheck.target(pairing="half")
+        def rope(x, positions, spec):
+            halves = [np.split(rotate(x, p, spec), 2, -1) for p in (positions, -positions)]
+            return np.concatenate([halves[0][0], halves[1][1]], -1)
+    """)
+    done = command("check", "mine.py:rope", "--level", "quick", "--only", "spectrum", "--seed", "1")
+    assert "cause: y1 subtracts x0 sin" in done.stdout
+    assert "No declaration is true" in command("identify", "mine.py:rope").stdout
+
+
+def test_a_nan_is_not_taken_for_truncation(command, write_module):
+    write_module("""
+        @ropecheck.target(pairing="half", dtypes="bf16")
+        def rope(x, positions, spec):
+            return x * x.dtype.type("nan")
+    """)
+    done = command(
+        "check", "mine.py:rope", "--level", "quick", "--only", "reference", "--seed", "1"
+    )
+    assert (done.returncode, "truncated" in done.stdout) == (1, False)

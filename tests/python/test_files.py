@@ -164,7 +164,7 @@ def test_one_safetensors_file_may_hold_all_three_in_another_layout(command):
 def test_bf16_values_may_be_saved_as_float32(command):
     x, positions = normal(1, 9, 2, 64, dtype=ml_dtypes.bfloat16), np.arange(9)
     dump(x.astype(np.float32), positions, rotate(x, positions[None], SPEC).astype(np.float32))
-    assert command("verify", *DUMP).returncode == 1
+    assert "add --dtype bf16" in command("verify", *DUMP).stdout
     assert command("verify", *DUMP, "--dtype", "bf16").returncode == 0
     dump(normal(1, 9, 2, 64), positions)
     assert_refused(command("verify", *DUMP, "--dtype", "bf16"), "no value of bf16")
