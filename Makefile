@@ -45,7 +45,7 @@ test: configure $(TOOLS)/installed ## Run the C++ and Python tests
 	@.ci/install-packages test
 	$(COMPILE) ropecheck_tests
 	$(CTEST) --test-dir $(BUILD) -E ^fuzzer_tests
-	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers
+	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers -m 'not fuzzer'
 
 test-page: all $(TOOLS)/installed ## Open reports in Chromium
 	@.ci/install-packages browser
@@ -59,9 +59,10 @@ test-install: packages ## Build a wheel, install it and use it
 	@.ci/install-packages python
 	tests/install
 
-fuzz: all ## Test the fuzzer; fuzz our readers and our kernel, briefly and with a fixed seed
+fuzz: all $(TOOLS)/installed ## Test the fuzzer; fuzz our readers and our kernel, briefly and with a fixed seed
 	$(COMPILE) fuzzer_tests fuzz-readers
 	$(CTEST) --test-dir $(BUILD) -R ^fuzzer_tests
+	$(PACKAGE) $(TOOLS)/bin/pytest -q --ignore tests/python/peers -m fuzzer
 	rm -rf $(FUZZED) && mkdir $(FUZZED) && cp -r corpus/readers/* $(FUZZED) && cp -r corpus/fuzz $(FUZZED)/cpu
 	cp corpus/cases/*/* $(FUZZED)/case && cp corpus/presets/*.json $(FUZZED)/config
 	ls corpus/readers | xargs -P $(JOBS) -I {} env READER={} $(BUILD)/fuzz-readers \

@@ -167,6 +167,7 @@ def rope(x, positions, spec):
 """
 
 
+@pytest.mark.fuzzer
 def test_a_function_is_fuzzed_with_no_harness(command, write_module):
     write_module(NARROW)
     run = command("fuzz", "mine.py:rope", "--cases=50000", "--stop-at-first", "--jobs=1")

@@ -63,7 +63,13 @@ def test_ctrl_c_leaves_no_worker_file_or_shared_memory(write_module, tmp_path, t
             while True: pass
     """)
     line = [*COMMAND, "check", target, "--level", "deep", "--jobs", "2", "--json", "result.json"]
-    run = subprocess.Popen(line, start_new_session=True, stdout=subprocess.PIPE)
+    # A shell's background job, as CI may be, inherits an ignored SIGINT.
+    run = subprocess.Popen(
+        line,
+        start_new_session=True,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     wait_until(lambda: len(processes_in(tmp_path)) >= 3)
     assert "/dev/shm" not in Path(f"/proc/{run.pid}/maps").read_text()
     os.killpg(run.pid, signal.SIGINT)
