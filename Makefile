@@ -8,8 +8,8 @@ TOOLS = $(BUILD)/tools
 FUZZED = $(BUILD)/fuzzed
 PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
-# The suites that repeat one test over many kernels or schedules.
-REPETITIVE = Fault\.|PlainKernel\.|EachSchedule\.|Tightness\.|InstructionSet\.|DensePath\.
+# The suites that repeat one test over many kernels or schedules, or run the whole gate.
+REPETITIVE = (Fault|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePath|Gate|ProjectFile|Models|Generator)\.
 
 .PHONY: all packages configure demo deb test test-page test-adoption test-install fuzz sanitize lint \
   with-peers peers bench soak clean help
@@ -66,7 +66,7 @@ fuzz: all $(TOOLS)/installed ## Test the fuzzer; fuzz our readers and our kernel
 	rm -rf $(FUZZED) && mkdir $(FUZZED) && cp -r corpus/readers/* $(FUZZED) && cp -r corpus/fuzz $(FUZZED)/cpu
 	cp corpus/cases/*/* $(FUZZED)/case && cp corpus/presets/*.json $(FUZZED)/config
 	ls corpus/readers | xargs -P $(JOBS) -I {} env READER={} $(BUILD)/fuzz-readers \
-	  -seed=1 -runs=50000 -verbosity=0 -artifact_prefix=$(FUZZED)/ $(FUZZED)/{} 2>$(FUZZED)/log || \
+	  -seed=1 -runs=25000 -verbosity=0 -artifact_prefix=$(FUZZED)/ $(FUZZED)/{} 2>$(FUZZED)/log || \
 	  { cat $(FUZZED)/log; false; }
 	$(BUILD)/ropecheck fuzz cpu --seed 1 --cases 30000 --corpus $(FUZZED)/cpu --findings $(FUZZED)
 

@@ -50,6 +50,7 @@ TEST(Sweep, ItsFiguresAreThoseOfAPlainComputation) {
   const Tensor x = take(Probes(spec, DType::bf16, 256, 7).at(lower(spec), 0), Axis::tokens,
                         index_range(0, kTokens));
   const Tensor y = rotate_probes(session, call, x);
+  session.close();
   const Tensor exact = session.oracle().rotate(x, call.positions);
 
   Errors plain;

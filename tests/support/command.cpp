@@ -33,7 +33,8 @@ Finished CommandTest::check_misbehaving(const std::string& behaviour,
                                         const std::string& options) const {
   return ropecheck(
       fmt::format("check {} --level quick --seed 1 {}", shell_quoted(MISBEHAVING_PLUGIN), options),
-      "MISBEHAVE=" + behaviour);
+      // In a sanitised build, a crash would otherwise be the sanitizer's finding.
+      "ASAN_OPTIONS=handle_segv=0 MISBEHAVE=" + behaviour);
 }
 
 std::string CommandTest::saved_case() const {
