@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <random>
 
 #include "cli/judging.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/targets.hpp"
 #include "properties/checks/trial.hpp"
 #include "properties/core/case_file.hpp"
+#include "properties/core/model_source.hpp"
 #include "properties/files/project.hpp"
 #include "report/text.hpp"
 
@@ -19,7 +19,6 @@ struct CheckArguments : JudgingArguments {
   std::optional<std::string> shard;
   std::optional<std::string> config;
   bool ignores_config = false;
-  bool has_timeout = false;
 };
 
 Shard parse_shard(const std::string& text) {
@@ -56,19 +55,21 @@ void save_findings(Result& result, const std::string& folder) {
       }
     }
   } catch (const InputError& error) {
-    result.problems.emplace_back(error.what());
-    if (result.verdict == Verdict::passed) result.verdict = Verdict::not_judged;
+    add_late_problem(result, error.what());
   }
 }
 
-/// One target on one model.
-Result check_one(const CheckArguments& arguments, const Project& project,
-                 const std::vector<SavedCase>& regressions) {
+/// What all runs share. Throws InputError.
+GateOptions shared_options(const CheckArguments& arguments, const Project& project) {
   GateOptions options = options_from(arguments);
   options.level = arguments.level ? parse_name<Level>(*arguments.level, "level")
                                   : project.level.value_or(Level::standard);
   if (arguments.shard) options.shard = parse_shard(*arguments.shard);
-  options.regressions = regressions;
+  return options;
+}
+
+/// One target on one model.
+Result check_one(const CheckArguments& arguments, const Project& project, GateOptions options) {
   std::vector<Waiver> waivers;
   std::ranges::copy_if(project.waivers, std::back_inserter(waivers), [&](const Waiver& waiver) {
     return waiver.applies_to(
@@ -88,8 +89,8 @@ Result check_one(const CheckArguments& arguments, const Project& project,
 }
 
 /// A run that cannot start does not keep the others from running.
-void check_all(CheckArguments arguments, const Project& project,
-               const std::vector<SavedCase>& regressions, Results& results) {
+void check_all(CheckArguments arguments, const Project& project, const GateOptions& shared,
+               Results& results) {
   const auto models =
       arguments.model.source ? std::vector{*arguments.model.source} : project.models;
   for (const std::string& target : project.targets) {
@@ -97,10 +98,13 @@ void check_all(CheckArguments arguments, const Project& project,
       arguments.target.name = target;
       arguments.model.source = model == kAnyModel ? std::nullopt : std::optional(model);
       if (!results.runs.empty()) fmt::print(text_stream(arguments), "\n");
-      Result& result = results.runs.emplace_back(Result{.seed = arguments.seed.value()});
+      Result& result = results.runs.emplace_back(Result{.seed = shared.seed});
       try {
-        result = check_one(arguments, project,
-                           &model == &models.front() ? regressions : std::vector<SavedCase>());
+        GateOptions options = shared;
+        if (&model != &models.front()) options.regressions = {};
+        if (!options.model && arguments.model.source)
+          options.model = load_model(model, arguments.model.overrides);
+        result = check_one(arguments, project, std::move(options));
       } catch (const InputError& error) {
         result.problems.emplace_back(error.what());
       }
@@ -134,27 +138,24 @@ std::vector<Waiver> unused_waivers(const Project& project, const Results& result
 int check_command(CheckArguments arguments) {
   const Project project = project_for(arguments);
   if (!arguments.seed) arguments.seed = project.seed;
-  if (!arguments.has_timeout) arguments.timeout = project.timeout.value_or(arguments.timeout);
+  if (!arguments.timeout) arguments.timeout = project.timeout;
   if (arguments.shard && !arguments.seed)
     throw InputError("--shard needs --seed, so that all shards split the same cases");
   const bool is_bare = arguments.target.name.empty();
   if (is_bare && project.targets.empty())
     throw InputError(
         "name a TARGET, or list targets in ropecheck.toml; `ropecheck init` writes one");
-  if (!arguments.seed) arguments.seed = std::random_device()();
   const auto regressions =
       project.regressions ? load_regressions(*project.regressions) : std::vector<SavedCase>();
+  GateOptions options = shared_options(arguments, project);
+  options.regressions = regressions;
 
   Results results{.project_file = project.file};
   try {
     if (is_bare) {
-      // Bad options are refused once, and not in each run.
-      options_from(arguments);
-      if (arguments.level) parse_name<Level>(*arguments.level, "level");
-      if (arguments.shard) parse_shard(*arguments.shard);
-      check_all(arguments, project, regressions, results);
+      check_all(arguments, project, options, results);
     } else {
-      end_run(arguments, results.runs.emplace_back(check_one(arguments, project, regressions)));
+      end_run(arguments, results.runs.emplace_back(check_one(arguments, project, options)));
     }
   } catch (const CaseInFlight& lost) {
     const std::string file =
@@ -190,10 +191,7 @@ void add_check(CLI::App& app, int& status) {
   ropecheck check ./libmine.so --model llama-3.1-8b
   ropecheck check mine.py:rope --level quick --only reference,strides --seed 7
   ropecheck check ggml --precision strict --json result.json --junit result.xml)");
-  check.callback([arguments, &check, &status] {
-    arguments->has_timeout = check.count("--timeout") > 0;
-    status = check_command(*arguments);
-  });
+  check.callback([arguments, &status] { status = check_command(*arguments); });
 }
 
 }  // namespace ropecheck

@@ -14,7 +14,7 @@ namespace {
 struct IdentifyArguments {
   TargetArguments target;
   ModelArguments model;
-  double timeout = kDefaultTimeout;
+  std::optional<double> timeout;
   std::string json;
 };
 
@@ -25,7 +25,8 @@ int identify_command(const IdentifyArguments& arguments) {
   const Declaration& declaration = target->declaration();
   if (spec && spec->axes != Axes::single)
     narrowed(declaration, {"default", *spec});  // It decides the shape of the call.
-  const Identity identity = identify(*target, {.timeout = Seconds(arguments.timeout)}, spec);
+  const Identity identity =
+      identify(*target, {.timeout = timeout_or_default(arguments.timeout)}, spec);
   const std::string& name = arguments.target.name;
   fmt::print(arguments.json == "-" ? stderr : stdout, "{}", identity_text(name, identity));
   if (!arguments.json.empty()) deliver(arguments.json, identity_report(name, identity));

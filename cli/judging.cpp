@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <random>
 
 #include "cli/output.hpp"
 #include "properties/core/model_source.hpp"
@@ -51,9 +50,9 @@ CLI::Option* add_judging(CLI::App& command, JudgingArguments& arguments) {
 GateOptions options_from(const JudgingArguments& arguments) {
   prepare_destinations({arguments.json, arguments.junit});
   GateOptions options{
-      .seed = arguments.seed ? *arguments.seed : std::random_device()(),
+      .seed = seed_or_random(arguments.seed),
       .jobs = arguments.target.attach.empty() ? arguments.jobs.value_or(default_jobs()) : 1};
-  options.conditions.timeout = Seconds(arguments.timeout);
+  options.conditions.timeout = timeout_or_default(arguments.timeout);
   if (arguments.model.source)
     options.model = load_model(*arguments.model.source, arguments.model.overrides);
   for (const std::string& name : arguments.only) options.only.push_back(&find_property(name));

@@ -16,7 +16,7 @@ struct JudgingArguments {
   std::vector<std::string> require;
   std::optional<std::uint64_t> seed;
   std::optional<int> jobs;
-  double timeout = kDefaultTimeout;
+  std::optional<double> timeout;
   std::string json;
   std::string junit;
   std::string findings = ".ropecheck";

@@ -22,6 +22,7 @@ void add_worker(CLI::App& app) {
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);  // Or a thread's heap is unmapped whenever it is empty.
 }
 
 int run(int argc, char** argv) {

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <random>
 
 #include "properties/core/model_source.hpp"
 
 namespace ropecheck {
 namespace {
+
+constexpr double kDefaultTimeout = 10;
 
 template <Named Enum>
 CLI::Option* add_choice(CLI::App& command, const std::string& what, std::optional<Enum>& value,
@@ -39,13 +42,17 @@ CLI::Option* add_target(CLI::App& command, TargetArguments& target) {
       ->type_name("");
 }
 
-void add_timeout(CLI::App& command, double& timeout) {
+void add_timeout(CLI::App& command, std::optional<double>& timeout) {
   command
       .add_option("--timeout", timeout,
                   "Seconds before a call counts as hung; large calls get more")
       ->check(between(0.01, 86400))
-      ->capture_default_str()
+      ->default_str(fmt::format("{}", kDefaultTimeout))
       ->type_name("SECONDS");
+}
+
+std::chrono::duration<double> timeout_or_default(std::optional<double> seconds) {
+  return std::chrono::duration<double>(seconds.value_or(kDefaultTimeout));
 }
 
 void add_overrides(CLI::App& command, CLI::Option* model, Overrides& given) {
@@ -86,6 +93,10 @@ void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed) {
           "--seed", [&seed](const std::string& text) { seed = parse_seed(text); },
           "The same seed gives the same cases (default: random)")
       ->type_name("N");
+}
+
+std::uint64_t seed_or_random(std::optional<std::uint64_t> seed) {
+  return seed ? *seed : std::random_device()();
 }
 
 void add_findings(CLI::App& command, std::string& folder) {

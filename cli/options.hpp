@@ -2,12 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <chrono>
 
 #include "reference/config/model.hpp"
 
 namespace ropecheck {
 
-constexpr double kDefaultTimeout = 10;
 constexpr const char* kPrecisionHelp =
     "Judge at this precision, not the declared one: a name, field=value, or both";
 
@@ -26,8 +26,10 @@ struct ModelArguments {
 };
 
 CLI::Option* add_target(CLI::App& command, TargetArguments& target);
-void add_timeout(CLI::App& command, double& timeout);
+void add_timeout(CLI::App& command, std::optional<double>& timeout);
+std::chrono::duration<double> timeout_or_default(std::optional<double> seconds);
 void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed);
+std::uint64_t seed_or_random(std::optional<std::uint64_t> seed);
 void add_findings(CLI::App& command, std::string& folder);
 void add_result_files(CLI::App& command, std::string& json, std::string& junit);
 /// It may be repeated, or take commas.

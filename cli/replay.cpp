@@ -15,7 +15,7 @@ struct ReplayArguments {
   std::string file;
   TargetArguments target;
   std::optional<std::string> precision;
-  double timeout = kDefaultTimeout;
+  std::optional<double> timeout;
 };
 
 int replay_command(const ReplayArguments& arguments) {
@@ -28,11 +28,12 @@ int replay_command(const ReplayArguments& arguments) {
   Outcome outcome;
   Diagnosis diagnosis;
   try {
-    outcome = replay(*target, reproducer, Seconds(arguments.timeout));
+    outcome = replay(*target, reproducer, timeout_or_default(arguments.timeout));
     if (outcome.failure)
-      diagnosis = find_cause(*target, target->declaration(),
-                             {.demands = reproducer.demands, .timeout = Seconds(arguments.timeout)},
-                             {reproducer, true});
+      diagnosis = find_cause(
+          *target, target->declaration(),
+          {.demands = reproducer.demands, .timeout = timeout_or_default(arguments.timeout)},
+          {reproducer, true});
   } catch (const CaseInFlight&) {
     return kExitFindings;  // The caller died of it, and the case is already a file.
   }

@@ -2,7 +2,6 @@
 #include <sys/utsname.h>
 
 #include <fstream>
-#include <random>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -28,7 +27,7 @@ struct ReportArguments {
   double budget = 0.03;
   bool fails_over_budget = false;
   std::optional<std::uint64_t> seed;
-  double timeout = kDefaultTimeout;
+  std::optional<double> timeout;
   std::string page;
   std::string json;
   std::string markdown;
@@ -55,8 +54,8 @@ SurveyOptions survey_options(const ReportArguments& arguments) {
                         .precision = arguments.precision,
                         .budget = arguments.budget,
                         .fails_over_budget = arguments.fails_over_budget,
-                        .seed = arguments.seed ? *arguments.seed : std::random_device()(),
-                        .timeout = Seconds(arguments.timeout)};
+                        .seed = seed_or_random(arguments.seed),
+                        .timeout = timeout_or_default(arguments.timeout)};
   if (arguments.model.source)
     options.model = load_model(*arguments.model.source, arguments.model.overrides);
   return options;
@@ -76,8 +75,7 @@ void save_cases(Accuracy& accuracy, const std::filesystem::path& folder) {
       }
     }
   } catch (const InputError& error) {
-    accuracy.problems.emplace_back(error.what());
-    if (accuracy.verdict == Verdict::passed) accuracy.verdict = Verdict::not_judged;
+    add_late_problem(accuracy, error.what());
   }
 }
 

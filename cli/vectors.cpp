@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "cli/commands.hpp"
 #include "properties/core/model_source.hpp"
 #include "report/wording.hpp"
@@ -54,7 +52,7 @@ std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
 }
 
 int vectors_command(const VectorsArguments& arguments) {
-  const std::uint64_t seed = arguments.seed ? *arguments.seed : std::random_device()();
+  const std::uint64_t seed = seed_or_random(arguments.seed);
   const Manifest manifest =
       choose_vectors(declarations_for(arguments), {seed, arguments.cases, arguments.most_elements});
   write_vectors(manifest, arguments.folder);

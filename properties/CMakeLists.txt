@@ -15,8 +15,10 @@ add_layer(search PUBLIC ropecheck_diagnosis PRIVATE rapidcheck Threads::Threads)
 set_source_files_properties(search/shrink.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 add_layer(sweep PUBLIC ropecheck_search)
-# As in the screen; and nothing here traps, so that comparisons vectorise.
-target_compile_options(ropecheck_sweep PRIVATE -ffp-contract=fast -fno-trapping-math)
+# As in the screen; and nothing here traps, so that comparisons vectorise. Only a file's options
+# come after those of ropecheck_options, and so override them.
+set_source_files_properties(sweep/meter.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=fast;-fno-trapping-math")
 find_package(tomlplusplus REQUIRED)
 add_layer(files PUBLIC ropecheck_checks
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Boost::headers)

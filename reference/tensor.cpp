@@ -22,7 +22,7 @@ Slices slices_of(const Tensor& tensor, Axis axis) {
   return slices;
 }
 
-Tensor resized(const Tensor& tensor, Axis axis, Index length) {
+TensorBuilder resized(const Tensor& tensor, Axis axis, Index length) {
   Shape shape = tensor.shape();
   extent(shape, axis) = length;
   return {tensor.dtype(), shape};
@@ -39,6 +39,12 @@ Index& extent(Shape& shape, Axis axis) {
 Tensor::Tensor(DType dtype, Shape shape)
     : dtype_(dtype), shape_(shape), bytes_(shape.elements() * size_of(dtype)) {}
 
+TensorBuilder::TensorBuilder(DType dtype, Shape shape) {
+  tensor_.dtype_ = dtype;
+  tensor_.shape_ = shape;
+  tensor_.bytes_.reserve(shape.elements() * size_of(dtype));
+}
+
 bool Tensor::operator==(const Tensor& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&
          (bytes_.empty() || std::memcmp(data(), other.data(), bytes_.size()) == 0);
@@ -52,28 +58,25 @@ std::vector<Index> index_range(Index begin, Index end) {
 
 Tensor take(const Tensor& tensor, Axis axis, std::span<const Index> indices) {
   const Slices slices = slices_of(tensor, axis);
-  Tensor result = resized(tensor, axis, std::ssize(indices));
-  std::byte* out = result.data();
+  TensorBuilder result = resized(tensor, axis, std::ssize(indices));
   for (Index outer = 0; outer < slices.outer; ++outer) {
-    for (const Index index : indices) {
-      const std::byte* slice = tensor.data() + (outer * slices.length + index) * slices.bytes;
-      out = std::copy_n(slice, slices.bytes, out);
-    }
+    for (const Index index : indices)
+      result.append(tensor.data() + (outer * slices.length + index) * slices.bytes, slices.bytes);
   }
-  return result;
+  return result.finish();
 }
 
 Tensor concatenate(const Tensor& first, const Tensor& second, Axis axis) {
-  Tensor result = resized(first, axis, extent(first.shape(), axis) + extent(second.shape(), axis));
-  const Slices slices = slices_of(result, axis);
-  std::byte* out = result.data();
+  TensorBuilder result =
+      resized(first, axis, extent(first.shape(), axis) + extent(second.shape(), axis));
+  const Slices slices = slices_of(first, axis);
   for (Index outer = 0; outer < slices.outer; ++outer) {
     for (const Tensor* part : {&first, &second}) {
       const Index bytes = extent(part->shape(), axis) * slices.bytes;
-      out = std::copy_n(part->data() + outer * bytes, bytes, out);
+      result.append(part->data() + outer * bytes, bytes);
     }
   }
-  return result;
+  return result.finish();
 }
 
 }  // namespace ropecheck

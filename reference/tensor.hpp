@@ -53,6 +53,8 @@ class Tensor {
   bool operator==(const Tensor& other) const;
 
  private:
+  friend class TensorBuilder;
+
   Index offset(Index vector, Index channel) const {
     return (vector * shape_.channels + channel) * size_of(dtype_);
   }
@@ -60,6 +62,20 @@ class Tensor {
   DType dtype_ = DType::f32;
   Shape shape_;
   std::vector<std::byte> bytes_;
+};
+
+/// Puts a tensor together from its first element to its last, so that it need not be zeroed first.
+class TensorBuilder {
+ public:
+  TensorBuilder(DType dtype, Shape shape);
+
+  void append(const std::byte* first, Index bytes) {
+    tensor_.bytes_.insert(tensor_.bytes_.end(), first, first + bytes);
+  }
+  Tensor finish() { return std::move(tensor_); }
+
+ private:
+  Tensor tensor_;
 };
 
 /// begin, begin + 1, ..., end - 1.

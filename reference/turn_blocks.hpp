@@ -19,6 +19,22 @@ using Lanes = std::array<Real, kLanes>;
 
 constexpr int blocks_for(int planes) { return (planes + kLanes - 1) / kLanes; }
 
+/// Of `term(block, lane)`, over a head.
+template <class Real>
+[[gnu::always_inline]] inline Real sum_over(std::size_t blocks, const auto& term) {
+  Lanes<Real> sums;
+  for (int i = 0; i < kLanes; ++i) sums[i] = term(0, i);
+  for (std::size_t block = 1; block < blocks; ++block) {
+    for (int i = 0; i < kLanes; ++i) sums[i] += term(block, i);
+  }
+  // By halves, which vectorises.
+#pragma GCC unroll 4
+  for (int half = kLanes / 2; half > 0; half /= 2) {
+    for (int i = 0; i < half; ++i) sums[i] += sums[i + half];
+  }
+  return sums[0];
+}
+
 template <class Real>
 struct TurnBlock {
   Lanes<Real> cos;
@@ -40,18 +56,33 @@ class TurnBlocks {
 
   /// Valid until the next call.
   [[gnu::always_inline]] std::span<const TurnBlock<Real>> at(Index position) {
-    const Index rest = kIsFast ? position & (kStride - 1) : 0;
-    if (position - rest != start_) fill(starts_.data(), start_ = position - rest);
+    const Index rest = move_to(position);
     if (!kIsFast) return starts_;
     for (int block = 0; block < blocks_; ++block)
       multiply(starts_[block], rests_[rest * blocks_ + block], turns_[block]);
     return turns_;
   }
 
+  /// The sum of the cosines at a position, over all lanes.
+  [[gnu::always_inline]] Real sum_of_cosines(Index position) requires std::is_same_v<Real, double> {
+    const TurnBlock<Real>* rests = &rests_[move_to(position) * blocks_];
+    return sum_over<Real>(blocks_, [&](std::size_t block, int i) {
+      return starts_[block].cos[i] * rests[block].cos[i] -
+             starts_[block].sin[i] * rests[block].sin[i];
+    });
+  }
+
  private:
   /// A product in long double would use up the oracle's allowance.
   static constexpr bool kIsFast = std::is_same_v<Real, double>;
   static constexpr int kStride = 64;
+
+  /// Returns what is left of the position.
+  [[gnu::always_inline]] Index move_to(Index position) {
+    const Index rest = kIsFast ? position & (kStride - 1) : 0;
+    if (position - rest != start_) fill(starts_.data(), start_ = position - rest);
+    return rest;
+  }
 
   [[gnu::always_inline]] static void multiply(const TurnBlock<Real>& a, const TurnBlock<Real>& b,
                                               TurnBlock<Real>& product) {

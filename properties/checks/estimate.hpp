@@ -84,7 +84,7 @@ class HeadBalls {
   }
 
   template <class Real>
-  PlaneBall<Real> plane(int index) const {
+  [[gnu::always_inline]] PlaneBall<Real> plane(int index) const {
     const Plane& channels = bounds_.form().planes[index];
     Pair<Real> value{values_.at(vector_, channels.first), values_.at(vector_, channels.second)};
     if (has_gain_) {

@@ -81,4 +81,15 @@ void resize(Case& c, std::size_t call, Size size, Index value) {
   spec.head_dim = size == Size::head_dim ? channels : std::max(spec.head_dim, channels);
 }
 
+void keep_axis(Case& c, int axis) {
+  for (Call& call : c.calls) {
+    for (auto* positions : {&call.positions, &call.second_positions}) {
+      const Index tokens = std::ssize(*positions) / c.spec.axis_count();
+      *positions = {positions->begin() + axis * tokens, positions->begin() + (axis + 1) * tokens};
+    }
+  }
+  c.spec.axes = Axes::single;
+  c.spec.sections.clear();
+}
+
 }  // namespace ropecheck

@@ -17,4 +17,7 @@ Index size_in(const Case& c, std::size_t call, Size size);
 /// may be malformed, or outside a declaration.
 void resize(Case& c, std::size_t call, Size size, Index value);
 
+/// Makes the spec one of a single axis, with the positions of this one.
+void keep_axis(Case& c, int axis);
+
 }  // namespace ropecheck

@@ -105,4 +105,10 @@ struct Results {
   Verdict verdict() const;
 };
 
+/// For a Result or an Accuracy whose verdict is in: a failure stands, and a pass does not.
+void add_late_problem(auto& judged, std::string problem) {
+  judged.problems.push_back(std::move(problem));
+  if (judged.verdict == Verdict::passed) judged.verdict = Verdict::not_judged;
+}
+
 }  // namespace ropecheck

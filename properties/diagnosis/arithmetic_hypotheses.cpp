@@ -106,6 +106,21 @@ void add_saturation_hypothesis(const Reading& subject, Hypotheses& all) {
                  }});
 }
 
+/// Flushing is allowed for by a looser bound, which alone would fit any small error. It cannot make
+/// a wrong subnormal out of normal inputs.
+bool flushes(Reading r) {
+  const auto has_subnormal = [](Pair<long double> pair, DType dtype) {
+    return std::ranges::any_of(std::array{pair.first, pair.second}, [&](long double value) {
+      return value != 0 && std::fabs(value) < smallest_normal(dtype);
+    });
+  };
+  const bool is_possible = r.every_plane([&](const PlaneSample& p) {
+    return p.is_right() || has_subnormal(p.x, r.x.dtype()) || !has_subnormal(p.y, r.y.dtype());
+  });
+  r.precision.flush = true;
+  return is_possible && r.fits();
+}
+
 void round_frequencies(Reading& r, DType type) {
   r.reshape = [type](NormalForm& form) {
     for (Plane& plane : form.planes) set_frequency(plane, round_to(type, plane.frequency));
@@ -194,8 +209,7 @@ void add_precision_hypotheses(const Reading& subject, Hypotheses& all) {
     if (first->x.dtype() != r.x.dtype())
       r.precision.table = parse_name<WorkType>(name(first->x.dtype()), "type");
   }));
-  all.push_back(as_if("subnormals are flushed to zero, which its precision does not allow",
-                      [](Reading& r) { r.precision.flush = true; }));
+  all.push_back({"subnormals are flushed to zero, which its precision does not allow", flushes});
   for (const char* fields :
        {"recipe=any", "angles=f32", "angles=f32,recipe=any", "table=data",
         "table=data,arithmetic=data", "angles=f32,recipe=any,table=data,arithmetic=data",

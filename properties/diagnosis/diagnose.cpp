@@ -270,7 +270,9 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
     if (failure.kind != FailureKind::hang) trigger = {"it has run the earlier cases", true};
   } else if (!symptoms.is_recorded) {
     trigger = find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
-      return run_case(target, hurried, property, c).failure.has_value();
+      const Outcome outcome = run_case(target, hurried, property, c);
+      return outcome.failure || outcome.tally.calls > 0 ? std::optional(outcome.failure.has_value())
+                                                        : std::nullopt;
     });
   }
   std::string measured;

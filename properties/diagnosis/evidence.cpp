@@ -15,6 +15,14 @@ Case with_gaussian_data(Case c, std::uint64_t seed) {
   return c;
 }
 
+Case moved(const Case& start, Index factor) {
+  Case c = with_gaussian_data(start, factor);
+  for (Call& call : c.calls) {
+    for (Index& position : call.positions) position = position * factor + (position < 0 ? -5 : 5);
+  }
+  return c;
+}
+
 /// A shrunk case is so small that many mistakes give the same output on it. These keep what it
 /// needs to fail, as far as one can tell, and give them room to differ.
 std::vector<Case> neighbours_of(const Case& failing) {
@@ -34,18 +42,13 @@ std::vector<Case> neighbours_of(const Case& failing) {
     for (Index i = 0; i < std::ssize(call.positions); ++i) call.positions[i] += i % call.tokens;
   }
   for (const Case& start : std::vector(all)) {
-    for (const Index factor : {1, 3, 37}) {
-      Case& moved = all.emplace_back(with_gaussian_data(start, factor));
-      for (Call& call : moved.calls) {
-        for (Index& position : call.positions)
-          position = position * factor + (position < 0 ? -5 : 5);
-      }
-    }
+    for (const Index factor : {1, 3, 37}) all.push_back(moved(start, factor));
   }
   return all;
 }
 
-/// So that a trait which the case has by chance is not taken for a condition.
+/// So that a trait which the case has by chance is not taken for a condition, and one that it needs
+/// is.
 std::vector<Case> variants_of(const Declaration& declaration, const Case& failing) {
   const Case start = with_gaussian_data(failing, 2);
   std::vector<Case> all;
@@ -53,6 +56,7 @@ std::vector<Case> variants_of(const Declaration& declaration, const Case& failin
     for (Call& call : all.emplace_back(start).calls) call.dtype = dtype;
   }
   for (const Pairing pairing : declaration.pairings) all.emplace_back(start).spec.pairing = pairing;
+  if (failing.spec.axes != Axes::single) keep_axis(all.emplace_back(start), 0);
   for (const Size size : {Size::tokens, Size::batch}) {
     for (const Index value : {1, 3})
       resize(all.emplace_back(start), start.calls.size() - 1, size, value);
@@ -132,10 +136,12 @@ Evidence::Evidence(Target& target, const Declaration& declaration, const Conditi
   for (const Case& variant : variants_of(declaration, reproducer.failing))
     add(variant, wrong_elsewhere, property);
   if (!declaration.cache) {
-    // The property may never send other data than (1, 0), or make a call with the other flag.
+    // The property may never get past position 0, send other data than (1, 0), or make a call with
+    // the other flag.
     const Property& reference = find_property("reference");
     const Case alone = with_gaussian_data({wrong.front().seen.spec, {wrong.front().seen.call}}, 3);
     if (wrong.back().seen.call.data.pattern == Pattern::unit) add(alone, wrong, reference);
+    add(moved(alone, 1), wrong_elsewhere, reference);
     for (const bool turn_round : {true, false}) {
       Case other = alone;
       Call& call = other.calls.front();

@@ -39,10 +39,21 @@ bool stops_early(const Reading& r, Axis axis, double (*expected)(double)) {
   return skipped.empty() ? r.fits() : done > 0 && rest.channels_are(r.all_channels(), expected);
 }
 
-/// Whether all that is wrong is NaN, in tokens that were given a NaN or Inf.
+/// For each token, whether a plane of it met a NaN or Inf or may have overflowed.
+std::vector<bool> out_of_range(const Reading& r) {
+  const Shape shape = r.x.shape();
+  std::vector<Index> compared(shape.all_tokens());
+  r.every_plane(
+      [&](const PlaneSample& plane) { return ++compared[plane.vector / shape.heads] > 0; });
+  std::vector<bool> tokens;
+  for (const Index planes : compared) tokens.push_back(planes < shape.heads * r.spec.planes());
+  return tokens;
+}
+
+/// Whether all that is wrong is NaN, in tokens that hold a NaN or Inf in some type that is used.
 bool spreads_nonfinite(const Reading& r) {
   const Shape shape = r.x.shape();
-  std::vector<bool> tainted(shape.all_tokens());
+  std::vector<bool> tainted = out_of_range(r);
   for (Index i = 0; i < shape.elements(); ++i) {
     if (!std::isfinite(r.x.at(0, i))) tainted[i / (shape.heads * shape.channels)] = true;
   }
@@ -69,7 +80,8 @@ bool mixes_up_heads(const Reading& r) {
     one.y = take(r.y, Axis::heads, std::array{head});
     const auto is_source = [&](Index step) {
       one.x = take(r.x, Axis::heads, std::array{(head + heads - step) % heads});
-      return one.fits();
+      // A head that is out of range would fit any output.
+      return one.fits() && (step == 0 || std::ranges::none_of(out_of_range(one), std::identity{}));
     };
     if (std::ranges::none_of(index_range(0, heads), is_source)) return false;
   }

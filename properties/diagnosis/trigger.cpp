@@ -21,7 +21,8 @@ bool is_whole(const Case& c) { return c.spec.rotary_dim == c.spec.head_dim; }
 /// Another size that had to follow would confuse a rule.
 bool differs_only_in(Size size, const Case& c, const Case& failing) {
   const bool whole = is_whole(failing);
-  if (is_whole(c) != whole) return false;
+  if (is_whole(c) != whole || c.calls.front().lengths != failing.calls.front().lengths)
+    return false;
   return std::ranges::all_of(all_values<Size>(), [&](Size other) {
     return other == size || (other == Size::rotary_dim && whole) ||
            size_in(c, 0, other) == size_in(failing, 0, other);
@@ -53,8 +54,7 @@ std::vector<Rule> rules_around(Index own) {
 
 class Rules {
  public:
-  Rules(const Declaration& declaration, const Case& failing,
-        const std::function<bool(const Case&)>& fails)
+  Rules(const Declaration& declaration, const Case& failing, const Fails& fails)
       : declaration_(declaration), failing_(failing), fails_(fails) {}
 
   /// `change` gives the quantity a value, and says whether all else stayed as it was. A rule must
@@ -67,8 +67,8 @@ class Rules {
         // With no tokens, nothing is touched; that says nothing of another failure.
         if (value < 1 || failed_.contains(value)) continue;
         Case c = failing_;
-        if (change(c, value) && !malformation(c) && !objection(declaration_, c))
-          failed_[value] = fails_(c);
+        if (!change(c, value) || malformation(c) || objection(declaration_, c)) continue;
+        if (const std::optional<bool> failed = fails_(c)) failed_[value] = *failed;
       }
     };
     // Every rule passes one of these, and a hang is slow to try.
@@ -101,15 +101,14 @@ class Rules {
 
   const Declaration& declaration_;
   const Case& failing_;
-  const std::function<bool(const Case&)>& fails_;
+  const Fails& fails_;
   std::map<Index, bool> failed_;
 };
 
 }  // namespace
 
 Trigger find_trigger(const Declaration& declaration, Case failing,
-                     const std::optional<Case>& original,
-                     const std::function<bool(const Case&)>& fails) {
+                     const std::optional<Case>& original, const Fails& fails) {
   Call& call = failing.calls.front();
   if (failing.calls.size() > 1 || call.token_step > 1 ||
       call.shape(failing.spec).elements() > kMostElementsVaried)
@@ -117,7 +116,7 @@ Trigger find_trigger(const Declaration& declaration, Case failing,
   // If the failure needs its values, or luck, then every other size would seem to cure it.
   for (std::uint64_t seed = 0; seed < kSeedsThatMustFail; ++seed) {
     call.data = {Pattern::gaussian, seed};
-    if (!fails(failing)) return {};
+    if (fails(failing) != true) return {};
   }
   const Case& before = original && original->calls.size() == 1 ? *original : failing;
   Rules rules(declaration, failing, fails);
@@ -144,11 +143,16 @@ Trigger find_trigger(const Declaration& declaration, Case failing,
       return true;
     });
   }
+  const auto is_cured = [&](const Case& c) {
+    return !malformation(c) && !objection(declaration, c) && fails(c) == false;
+  };
   Case filled = failing;
   resize(filled, 0, Size::rotary_dim, failing.spec.head_dim);
-  if (!whole && !rules.trigger.is_narrow && !is_whole(before) && !malformation(filled) &&
-      !objection(declaration, filled) && !fails(filled))
+  if (!whole && !rules.trigger.is_narrow && !is_whole(before) && is_cured(filled))
     rules.add("only a part of the head is rotated");
+  Case closed_up = failing;
+  if (std::erase(closed_up.calls.front().lengths, 0) > 0 && is_cured(closed_up))
+    rules.add("a packed sequence is empty");
   return rules.trigger;
 }
 

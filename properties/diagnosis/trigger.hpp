@@ -14,10 +14,12 @@ struct Trigger {
   bool is_narrow = false;  ///< Some size must have one value.
 };
 
+/// Empty for a case that never reached the kernel, or that it declined.
+using Fails = std::function<std::optional<bool>(const Case&)>;
+
 /// Varies each size alone, and keeps the rules that predict which of those cases fail. They must
 /// hold of `original`, the case before it was shrunk, too.
 Trigger find_trigger(const Declaration& declaration, Case failing,
-                     const std::optional<Case>& original,
-                     const std::function<bool(const Case&)>& fails);
+                     const std::optional<Case>& original, const Fails& fails);
 
 }  // namespace ropecheck

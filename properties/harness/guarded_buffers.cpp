@@ -49,22 +49,26 @@ Strided GuardedBuffers::place(Role slot, Strided tensor, Index gap, Index alignm
   return tensor;
 }
 
-void GuardedBuffers::write(const Strided& destination, const Tensor& source) const {
+void GuardedBuffers::write(const Strided& destination, const Tensor& source,
+                           Index first_head) const {
   std::byte* slot = pointer({destination.start.slot, 0});
   const Index size = size_of(destination.element);
+  const Index heads = destination.shape.heads;
+  const Index others = source.shape().heads - heads;
   destination.for_each_run([&](Index offset, Index vector, Index channel, Index count) {
-    std::memcpy(slot + offset, source.data(vector, channel), count * size);
+    std::memcpy(slot + offset, source.data(first_head + vector + vector / heads * others, channel),
+                count * size);
   });
 }
 
 Tensor GuardedBuffers::read(const Strided& source) const {
-  Tensor result(static_cast<DType>(source.element), source.shape);
   const std::byte* slot = pointer({source.start.slot, 0});
   const Index size = size_of(source.element);
-  source.for_each_run([&](Index offset, Index vector, Index channel, Index count) {
-    std::memcpy(result.data(vector, channel), slot + offset, count * size);
+  TensorBuilder result(static_cast<DType>(source.element), source.shape);
+  source.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
+    result.append(slot + offset, count * size);
   });
-  return result;
+  return result.finish();
 }
 
 void GuardedBuffers::poison(const Strided& output) const {

@@ -24,7 +24,8 @@ class GuardedBuffers {
                 bool will_be_filled = false);
 
   std::byte* pointer(Address address) const { return arena_.pointer(address); }
-  void write(const Strided& destination, const Tensor& source) const;
+  /// From as many heads of `source` as the destination has.
+  void write(const Strided& destination, const Tensor& source, Index first_head = 0) const;
   Tensor read(const Strided& source) const;
   void poison(const Strided& output) const;
 

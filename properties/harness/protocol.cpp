@@ -41,7 +41,8 @@ constexpr auto fields(const Greeting*) {
 
 constexpr auto fields(const Request*) {
   return std::tuple{if_set("create", &Request::create), if_set("call", &Request::call),
-                    if_set("refresh", &Request::refresh)};
+                    if_set("refresh", &Request::refresh),
+                    if_set("same_buffers", &Request::same_buffers)};
 }
 
 template <class Message>

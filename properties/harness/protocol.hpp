@@ -29,6 +29,8 @@ struct Request {
   std::optional<Frame> call;
   /// Asks a resident worker to return to its state after loading. It may decline.
   bool refresh = false;
+  /// The call's tensors and regions are those of the instance's last call, and are left out.
+  bool same_buffers = false;
 };
 
 /// The declaration in a worker's first line. Throws InputError if it has none, or a bad one.

@@ -8,10 +8,19 @@ namespace {
 constexpr std::array kInputs{Role::q, Role::k, Role::v};
 constexpr std::array kOutputs{Role::q_out, Role::k_out, Role::v_out};
 
+/// q, k or v: some heads of a tensor.
+struct Heads {
+  const Tensor& tensor;
+  Index first;
+  Index count;
+};
+
 /// A property may send other data through a case's call, and then a broadcast may not apply.
-std::vector<Axis> repeating_axes(const Tensor& x, const Call& call, Layout layout) {
+std::vector<Axis> repeating_axes(const Heads& heads, const Call& call, Layout layout) {
   std::vector<Axis> axes;
-  if (call.token_step > 1) return axes;
+  if (call.token_step > 1 || call.storage.broadcast.empty()) return axes;
+  const Tensor x =
+      take(heads.tensor, Axis::heads, index_range(heads.first, heads.first + heads.count));
   for (const Axis axis : call.storage.broadcast) {
     if (layout == Layout::thd && axis <= Axis::tokens) continue;
     if (x == take(x, axis, std::vector<Index>(extent(x.shape(), axis), 0))) axes.push_back(axis);
@@ -73,24 +82,20 @@ Strided Staging::samples_of(const Strided& sent) const {
 }
 
 std::vector<Strided> Staging::stage_inputs() {
-  const Index q_heads = call_.q_heads;
-  std::vector<Tensor> parts;
-  parts.push_back(take(order_.x, Axis::heads, index_range(0, q_heads)));
-  if (declaration_.takes_k()) {
-    parts.push_back(take(order_.x, Axis::heads, index_range(q_heads, q_heads + call_.k_heads)));
-  }
-  if (declaration_.takes_v()) parts.push_back(order_.v);
+  std::vector<Heads> parts{{order_.x, 0, call_.q_heads}};
+  if (declaration_.takes_k()) parts.push_back({order_.x, call_.q_heads, call_.k_heads});
+  if (declaration_.takes_v()) parts.push_back({order_.v, 0, order_.v.shape().heads});
 
   Shape shape{call_.batch, call_.sent_tokens(), 0, order_.spec.head_dim};
   std::optional<Strided> fused;
   if (call_.storage.fused && declaration_.layout != Layout::bsd) {
-    for (const Tensor& part : parts) shape.heads += part.shape().heads;
+    for (const Heads& part : parts) shape.heads += part.count;
     fused = place_tensor(Role::q, call_.dtype, shape, call_.storage.inputs[0], {});
   }
   std::vector<Strided> inputs;
   Index first_head = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    shape.heads = parts[i].shape().heads;
+    shape.heads = parts[i].count;
     if (fused) {
       inputs.push_back(fused->slice(Axis::heads, first_head, shape.heads));
       first_head += shape.heads;
@@ -100,7 +105,7 @@ std::vector<Strided> Staging::stage_inputs() {
       inputs.push_back(
           place_tensor(kInputs.at(i), call_.dtype, shape, call_.storage.inputs.at(i), broadcast));
     }
-    buffers_->write(samples_of(inputs.back()), parts[i]);
+    buffers_->write(samples_of(inputs.back()), parts[i].tensor, parts[i].first);
   }
   return inputs;
 }

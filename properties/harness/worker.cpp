@@ -8,9 +8,15 @@
 namespace ropecheck {
 namespace {
 
-Reply answer(Target& target, const Request& request) {
+Reply answer(Target& target, Request request, Frame& last_call) {
   if (request.create) return target.create(*request.create, {});
-  return request.call ? target.call(*request.call, {}) : target.destroy({});
+  if (!request.call) return target.destroy({});
+  if (request.same_buffers) {
+    request.call->tensors.swap(last_call.tensors);
+    request.call->regions.swap(last_call.regions);
+  }
+  last_call = std::move(*request.call);
+  return target.call(last_call, {});
 }
 
 }  // namespace
@@ -26,9 +32,10 @@ void serve(const std::function<const ropecheck_plugin*()>& open) {
   }
   watch_guards(target->arena());
   channel.send(encode(Greeting{target->declaration()}));
+  Frame last_call;
   while (const std::optional<std::string> line = channel.receive()) {
     try {
-      channel.send(encode(answer(*target, decode<Request>(*line))));
+      channel.send(encode(answer(*target, decode<Request>(*line), last_call)));
     } catch (const std::exception& error) {
       // The kernel's own exceptions do not get here, so this one must not become a finding.
       channel.send(encode(Reply{Answer::internal, error.what()}));

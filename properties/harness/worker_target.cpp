@@ -33,10 +33,23 @@ Greeting WorkerTarget::start() {
   }
 }
 
+Request WorkerTarget::abridged(Request request) {
+  request.same_buffers = request.call && last_call_ &&
+                         request.call->tensors == last_call_->tensors &&
+                         request.call->regions == last_call_->regions;
+  if (request.same_buffers) {
+    request.call->tensors.clear();
+    request.call->regions.clear();
+  } else {
+    last_call_ = request.call;
+  }
+  return request;
+}
+
 Reply WorkerTarget::exchange(const Request& request, Seconds patience) {
   if (!std::exchange(used_, true)) warm_up_.forget();
   if (greeting_.resident) patience = warm_up_.begin(request, patience);
-  process_->channel().send(encode(request));
+  process_->channel().send(encode(abridged(request)));
   const std::optional<std::string> line = process_->channel().receive(patience);
   Reply reply = line ? read_reply(*line) : process_->post_mortem();
   if (reply.wait_status) reply = death_of(*reply.wait_status);

@@ -30,6 +30,7 @@ class WorkerTarget final : public Target {
  private:
   Greeting start();
   Reply exchange(const Request& request, Seconds patience);
+  Request abridged(Request request);
   /// Whether the worker has returned to its state after loading, without a new process.
   bool ask_to_refresh();
 
@@ -37,6 +38,7 @@ class WorkerTarget final : public Target {
   std::vector<std::string> command_;
   Arena arena_;
   std::optional<Process> process_;
+  std::optional<Frame> last_call_;  ///< To the current instance.
   bool used_ = false;
   bool holds_much_ = false;
   Greeting greeting_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "properties/core/resize.hpp"
 #include "properties/search/edits.hpp"
 #include "reference/normal_form.hpp"
 
@@ -33,17 +34,6 @@ void keep_channels(Case& c, int planes, int unrotated) {
   for (int i = 0; i < dropped && !smaller.sections.empty(); ++i)
     --*std::ranges::max_element(smaller.sections);
   c.spec = smaller;
-}
-
-void keep_axis(Case& c, int axis) {
-  for (Call& call : c.calls) {
-    for (auto* positions : {&call.positions, &call.second_positions}) {
-      const Index tokens = std::ssize(*positions) / c.spec.axis_count();
-      *positions = {positions->begin() + axis * tokens, positions->begin() + (axis + 1) * tokens};
-    }
-  }
-  c.spec.axes = Axes::single;
-  c.spec.sections.clear();
 }
 
 /// Brings a threshold and the calls around it closer to 0 together.

@@ -9,12 +9,14 @@
 
 namespace ropecheck {
 
-ROPECHECK_CLONES void measure_token(TokenMeter<double>& meter, const Chunk& chunk, Index token) {
-  meter.measure(chunk, token);
+ROPECHECK_CLONES void measure_token(TokenMeter<double>& meter, const Chunk& chunk, Index token,
+                                    double ratio) {
+  meter.measure(chunk, token, ratio);
 }
 
-void measure_wide_token(TokenMeter<long double>& meter, const Chunk& chunk, Index token) {
-  meter.measure(chunk, token);
+void measure_wide_token(TokenMeter<long double>& meter, const Chunk& chunk, Index token,
+                        double ratio) {
+  meter.measure(chunk, token, ratio);
 }
 
 namespace {
@@ -22,7 +24,7 @@ namespace {
 double judged_ratio(const Chunk& chunk, Index token) {
   const std::array only{token};
   const std::vector<Index> positions(chunk.bounds.form().spec.axis_count(), chunk.start + token);
-  return judge(chunk.bounds, take(chunk.x, Axis::tokens, only), take(chunk.y, Axis::tokens, only),
+  return judge(chunk.bounds, take(chunk.x, Axis::tokens, only), chunk.results(only),
                {positions, false, chunk.key_heads})
       .worst_ratio;
 }
@@ -43,18 +45,17 @@ class StretchMeter final : public Meter {
       const Index position = chunk.start + token;
       while (position >= stretches_[current_].end) close_stretch();
       if constexpr (std::is_same_v<Real, double>) {
-        measure_token(token_, chunk, token);
+        measure_token(token_, chunk, token, errors_.ratio);
       } else {
-        measure_wide_token(token_, chunk, token);
+        measure_wide_token(token_, chunk, token, errors_.ratio);
       }
       if (errors_.positions++ == 0 || token_.peak > errors_.peak) note_peak(position);
       if (token_.peak > worst_ || position == 0) remarkable.worst = token;
       worst_ = std::max(worst_, token_.peak);
       if (token_.peak > budget_ && !first_over_budget_) first_over_budget_ = position;
       // The judge has the last word, as it knows which overflows are legitimate.
-      if (token_.ratio > errors_.ratio) {
+      if (token_.may_exceed_ratio && std::isfinite(errors_.ratio)) {
         errors_.ratio = std::max(errors_.ratio, judged_ratio(chunk, token));
-        for (ErrorBlock<Real>& block : token_.errors) block.ratio = {};
         if (errors_.ratio > 1 && !remarkable.over_bound) remarkable.over_bound = token;
       }
       if (chunk.start == 0) first_scores_.push_back(token_.near_score);
@@ -127,6 +128,12 @@ class StretchMeter final : public Meter {
 };
 
 }  // namespace
+
+Tensor Chunk::results(std::span<const Index> tokens) const {
+  const Tensor first = take(q, Axis::tokens, tokens);
+  return k.shape().heads == 0 ? first
+                              : concatenate(first, take(k, Axis::tokens, tokens), Axis::heads);
+}
 
 std::unique_ptr<Meter> make_meter(const Spec& spec, DType dtype, Index length, double budget) {
   if (dtype == DType::f64)

@@ -10,9 +10,18 @@ namespace ropecheck {
 struct Chunk {
   const Bounds& bounds;
   const Tensor& x;
-  const Tensor& y;
+  /// The results of the first probes, and of those that were sent as k. To join them would take a
+  /// twentieth of a sweep.
+  const Tensor& q;
+  const Tensor& k;
   Index start;
-  Index key_heads;
+  Index key_heads;  ///< How many probes are rotated as keys.
+
+  const std::byte* result(Index token, Index probe) const {
+    const Index heads = q.shape().heads;
+    return probe < heads ? q.data(token * heads + probe) : k.data(token);
+  }
+  Tensor results(std::span<const Index> tokens) const;
 };
 
 /// The tokens of a chunk that deserve a case.

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "properties/sweep/stretches.hpp"
@@ -12,12 +11,8 @@
 namespace ropecheck {
 
 ROPECHECK_CLONES double position_kernel(TurnBlocks<double>& turns, int planes, Index distance) {
-  Lanes<double> sums{};
-  for (const TurnBlock<double>& block : turns.at(distance)) {
-    for (int i = 0; i < kLanes; ++i) sums[i] += block.cos[i];
-  }
   const int still_lanes = blocks_for(planes) * kLanes - planes;
-  return (std::reduce(sums.begin(), sums.end()) - still_lanes) / planes;
+  return (turns.sum_of_cosines(distance) - still_lanes) / planes;
 }
 
 namespace {

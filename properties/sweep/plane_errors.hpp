@@ -54,12 +54,19 @@ struct HeadBlock {
 /// The largest so far in each plane, and one sum.
 template <class Real>
 struct ErrorBlock {
-  Lanes<Real> squared{}, sum_of_squares{}, ratio{};
+  Lanes<Real> squared{}, sum_of_squares{};
   /// An element's error over the power of two below the plane's length, and below its own size.
   Lanes<Real> binades{}, own_binades{};
   /// |sin| / (|sin| + |cos|) of the angle's error, continued to 2 at half a turn.
   Lanes<Real> pseudo_angle{};
   Lanes<Real> growth{}, shrinkage{};  ///< Of the squared length.
+};
+
+/// Keeps, in each lane, the most by which an error exceeds `ratio` times its bound. It misses NaNs.
+template <class Real>
+struct RatioWatch {
+  Real ratio;
+  Lanes<Real> beyond{};
 };
 
 template <class Real>
@@ -89,7 +96,8 @@ template <class Real>
 template <bool kPlain, class Real>
 [[gnu::always_inline]] inline void add_errors(const ExpectedBlock<Real>& expected,
                                               double smallest_normal, HeadBlock<Real>& head,
-                                              ErrorBlock<Real>& errors) {
+                                              ErrorBlock<Real>& errors, RatioWatch<Real>& watch) {
+  const Real ratio = watch.ratio;
   ROPECHECK_INDEPENDENT
   for (int i = 0; i < kLanes; ++i) {
     const Pair<Real> x = head.x[i];
@@ -106,7 +114,8 @@ template <bool kPlain, class Real>
     errors.sum_of_squares[i] += squared;
 
     // Below the oracle's own error, an element's size is not known.
-    const double norm = larger(binade_of_root(static_cast<double>(norm2)), smallest_normal);
+    const double norm =
+        binade_of_root(larger(static_cast<double>(norm2), smallest_normal * smallest_normal));
     const double least = larger(norm * kOracleError<Real>, smallest_normal);
     const auto own = [least](Real value) {
       return inverse_binade(larger(std::fabs(static_cast<double>(value)), least));
@@ -115,11 +124,9 @@ template <bool kPlain, class Real>
     errors.own_binades[i] =
         larger(errors.own_binades[i], larger(e0 * own(exact.first), e1 * own(exact.second)));
 
-    const Real over0 = std::fabs(y.first - asked.first) * bound.second;
-    const Real over1 = std::fabs(y.second - asked.second) * bound.first;
-    // `larger` keeps a NaN in its first argument alone.
-    errors.ratio[i] = larger(errors.ratio[i], size_of_error((larger(over0, over1) + 0 * over1) /
-                                                            (bound.first * bound.second)));
+    watch.beyond[i] =
+        larger(watch.beyond[i], larger(std::fabs(y.first - asked.first) - ratio * bound.first,
+                                       std::fabs(y.second - asked.second) - ratio * bound.second));
     head.exact.first[i] = exact.first;
     head.exact.second[i] = exact.second;
   }
@@ -146,23 +153,5 @@ template <class Real>
     errors.shrinkage[i] = larger(errors.shrinkage[i], -growth);
   }
 }
-
-/// Partial sums of an attention score's error, and of the two exact squared lengths.
-template <class Real>
-struct ScoreSums {
-  Lanes<Real> error{}, query{}, key{};
-
-  [[gnu::always_inline]] void add(const HeadBlock<Real>& q, const HeadBlock<Real>& k) {
-    const auto dot = [](Pair<Real> a, Pair<Real> b) {
-      return a.first * b.first + a.second * b.second;
-    };
-    ROPECHECK_INDEPENDENT
-    for (int i = 0; i < kLanes; ++i) {
-      error[i] += dot(q.y[i], k.y[i]) - dot(q.exact[i], k.exact[i]);
-      query[i] += dot(q.exact[i], q.exact[i]);
-      key[i] += dot(k.exact[i], k.exact[i]);
-    }
-  }
-};
 
 }  // namespace ropecheck

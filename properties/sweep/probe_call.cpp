@@ -47,10 +47,10 @@ Tensor as_probes(const Declaration& declaration, Tensor result) {
   return probes;
 }
 
-Tensor rotate_probes(Session& session, const Call& call, const Tensor& probes) {
+Output rotate_probes(Session& session, const Call& call, const Tensor& probes) {
   const Declaration& declaration = session.declaration();
-  if (declaration.layout != Layout::bsd) return session.run(call, probes).rotated();
-  return as_probes(declaration, session.run(call, as_sent(declaration, probes)).rotated());
+  if (declaration.layout != Layout::bsd) return session.run(call, probes);
+  return {as_probes(declaration, session.run(call, as_sent(declaration, probes)).rotated())};
 }
 
 }  // namespace ropecheck

@@ -12,6 +12,6 @@ Call probe_call(const Declaration& declaration, DType dtype, const std::vector<I
 Tensor as_sent(const Declaration& declaration, const Tensor& probes);
 Tensor as_probes(const Declaration& declaration, Tensor result);
 
-Tensor rotate_probes(Session& session, const Call& call, const Tensor& probes);
+Output rotate_probes(Session& session, const Call& call, const Tensor& probes);
 
 }  // namespace ropecheck

@@ -11,6 +11,35 @@ double length_from(std::uint64_t bits) { return 1 + static_cast<double>(bits >> 
 
 }  // namespace
 
+/// Planes of these lengths, which the position turns onto an axis.
+ROPECHECK_CLONES void set_cancelling(const NormalForm& form, TurnBlocks<double>& turns,
+                                     Index position, bool cancels_first, const double* lengths,
+                                     double* head) {
+  const Spec& spec = form.spec;
+  const auto blocks = turns.at(position);
+  const double sign = cancels_first ? 1 : -1;
+  for (int begin = 0; begin < spec.planes(); begin += kLanes) {
+    const TurnBlock<double>& block = blocks[begin / kLanes];
+    const Lanes<double>& firsts = cancels_first ? block.sin : block.cos;
+    const Lanes<double>& seconds = cancels_first ? block.cos : block.sin;
+    const Plane* planes = &form.planes[begin];
+    const double* length = lengths + begin;
+    const int count = std::min(kLanes, spec.planes() - begin);
+    if (spec.pairing == Pairing::half && count == kLanes) {
+      ROPECHECK_INDEPENDENT
+      for (int i = 0; i < kLanes; ++i) {
+        head[planes->first + i] = length[i] * firsts[i];
+        head[planes->second + i] = sign * length[i] * seconds[i];
+      }
+      continue;
+    }
+    for (int i = 0; i < count; ++i) {
+      head[planes[i].first] = length[i] * firsts[i];
+      head[planes[i].second] = sign * length[i] * seconds[i];
+    }
+  }
+}
+
 Probes::Probes(const Spec& spec, DType dtype, Index tokens, std::uint64_t seed)
     : x_(dtype, {1, tokens, kProbeHeads, spec.head_dim}) {
   const auto form = lower(spec);
@@ -33,38 +62,15 @@ Probes::Probes(const Spec& spec, DType dtype, Index tokens, std::uint64_t seed)
 const Tensor& Probes::at(const std::shared_ptr<const NormalForm>& form, Index start) {
   if (std::exchange(form_, form) != form) turns_.emplace(*form);
   const Spec& spec = form->spec;
-  const int first = spec.rotated().begin;
-  std::vector<double> head(spec.rotary_dim);
-  const double* length = lengths_.data();
+  std::vector<double> head(spec.head_dim);
+  const Channels rotated = spec.rotated();
   for (Index token = 0; token < x_.shape().tokens; ++token) {
-    const auto turns = turns_.value().at(start + token);
-    for (int begin = 0; begin < spec.planes(); begin += kLanes) {
-      const TurnBlock<double>& block = turns[begin / kLanes];
-      // Tokens take turns in which of the two results cancels.
-      const Lanes<double>& firsts = token % 2 == 0 ? block.sin : block.cos;
-      const Lanes<double>& seconds = token % 2 == 0 ? block.cos : block.sin;
-      const double sign = token % 2 == 0 ? 1 : -1;
-      const Plane* planes = &form->planes[begin];
-      const int count = std::min(kLanes, spec.planes() - begin);
-      const auto fill = [&](auto first_of, auto second_of) {
-        ROPECHECK_INDEPENDENT
-        for (int i = 0; i < count; ++i) {
-          head[first_of(i) - first] = length[i] * firsts[i];
-          head[second_of(i) - first] = sign * length[i] * seconds[i];
-        }
-      };
-      if (spec.pairing == Pairing::half) {
-        fill([c = planes->first](int i) { return c + i; },
-             [c = planes->second](int i) { return c + i; });
-      } else {
-        fill([planes](int i) { return planes[i].first; },
-             [planes](int i) { return planes[i].second; });
-      }
-      length += count;
-    }
-    store_all(x_.dtype(),
-              x_.data(token * kProbeHeads + static_cast<Index>(ProbeHead::cancelling), first),
-              head);
+    set_cancelling(*form, turns_.value(), start + token, token % 2 == 0,
+                   &lengths_[token * spec.planes()], head.data());
+    store_all(
+        x_.dtype(),
+        x_.data(token * kProbeHeads + static_cast<Index>(ProbeHead::cancelling), rotated.begin),
+        std::span(head).subspan(rotated.begin, spec.rotary_dim));
   }
   return x_;
 }

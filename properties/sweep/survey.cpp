@@ -38,7 +38,7 @@ LayerAccuracy with_context(const Layer& layer, std::optional<Index> asked) {
   const Index own = last_position(spec) + 1;
   const Index context =
       asked.value_or(spec.max_position_embeddings != 0 ? own : std::min(own, kUsualContext));
-  LayerAccuracy result{layer, context, spectrum_of(spec, context)};
+  LayerAccuracy result{layer, context};
   if (context <= own) return result;
   if (depends_on_context(spec.schedule.kind) || context > position_reach(spec) + 1) {
     throw InputError(fmt::format("--context is {}, and this model's {} is defined for {} positions",
@@ -106,14 +106,12 @@ void add_target(const NamedTarget& each, LayerAccuracy& layer, const SurveyOptio
     gaps.push_back(fmt::format("{} can be sent only {} of the {} positions", each.name, how.length,
                                layer.context));
   }
+  const std::vector<DType> dtypes = dtypes_for(declaration, options);
   for (const DType dtype : options.dtypes) {
     const std::string gap = fmt::format("{} does not declare {}", each.name, name(dtype));
-    if (std::ranges::count(dtypes_for(declaration, options), dtype) +
-            std::ranges::count(gaps, gap) ==
-        0)
-      gaps.push_back(gap);
+    if (std::ranges::count(dtypes, dtype) + std::ranges::count(gaps, gap) == 0) gaps.push_back(gap);
   }
-  for (const DType dtype : dtypes_for(declaration, options)) {
+  for (const DType dtype : dtypes) {
     Series series{each.name, dtype, demanded.value_or(declaration.precision)};
     series.derived = derive(spec, layer.context, series.precision, dtype,
                             declaration.delivery(dtype), options.budget);
@@ -154,7 +152,10 @@ Accuracy survey(std::span<const NamedTarget> targets, const SurveyOptions& optio
   std::ranges::copy(model.notes, std::back_inserter(accuracy.notes));
   for (const NamedTarget& each : targets) require_sweepable(each, accuracy, options);
 
-  for (LayerAccuracy& layer : accuracy.layers) {
+  for (std::size_t i = 0; i < accuracy.layers.size(); ++i) {
+    LayerAccuracy& layer = accuracy.layers[i];
+    // The model's own spec, whose context is the trained one.
+    layer.spectrum = spectrum_of(model.layers[i].spec, layer.context);
     if (targets.empty()) add_precisions(layer, options);
     for (const NamedTarget& each : targets) add_target(each, layer, options, accuracy);
   }

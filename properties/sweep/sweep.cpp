@@ -76,15 +76,18 @@ class Sweep {
     const Tensor& x = probes_from(start);
     const Call call =
         probe_call(declaration_, options_.dtype, index_range(start, start + x.shape().tokens));
-    const Tensor y = rotate_probes(session, call, x);
+    const Output y = rotate_probes(session, call, x);
     const Bounds& bounds = session.bounds(options_.dtype, length_from(start));
-    Remarkable found = meter_->add({bounds, x, y, start, call.k_heads});
-    if (const auto changed = find_changed_unrotated(spec_, x, y); changed && !found.over_bound)
-      found.over_bound = changed->vector / kProbeHeads;
+    const Chunk chunk{bounds, x, y.q, y.k, start, call.k_heads};
+    Remarkable found = meter_->add(chunk);
+    if (spec_.rotary_dim < spec_.head_dim && !found.over_bound) {
+      if (const auto changed = find_changed_unrotated(spec_, x, y.rotated()))
+        found.over_bound = changed->vector / kProbeHeads;
+    }
     if (found.over_bound && !suspect_) suspect_ = {start, *found.over_bound};
     if (!found.worst) return;
     worst_ = {start, *found.worst};
-    worst_result_ = take(y, Axis::tokens, std::array{*found.worst});
+    worst_result_ = chunk.results(std::array{*found.worst});
   }
 
   /// Cases that hold the token, the smallest first. The chunk's last token keeps its length.

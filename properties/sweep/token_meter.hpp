@@ -1,7 +1,5 @@
 #pragma once
 
-#include <numeric>
-
 #include "properties/sweep/meter.hpp"
 #include "properties/sweep/plane_errors.hpp"
 #include "properties/sweep/probes.hpp"
@@ -12,18 +10,22 @@ namespace ropecheck {
 template <class Real>
 class TokenMeter {
  public:
-  using Head = std::vector<HeadBlock<Real>>;
+  struct Head {
+    std::vector<HeadBlock<Real>> blocks;
+    Real inverse_length = 0;  ///< Of the exact result, for a query or key.
+  };
 
   explicit TokenMeter(const Spec& spec)
       : errors(blocks_for(spec.planes())),
         expected_(errors.size()),
-        head_(errors.size()),
+        head_{std::vector<HeadBlock<Real>>(errors.size())},
         values_(spec.head_dim) {
     expected_.back().unused.fill(1);
     previous_key_ = first_key_ = query_ = head_;
   }
 
-  [[gnu::always_inline]] void measure(const Chunk& chunk, Index token) {
+  [[gnu::always_inline]] void measure(const Chunk& chunk, Index token, double ratio) {
+    RatioWatch<Real> watch{ratio};
     const Index position = chunk.start + token;
     const DType dtype = chunk.x.dtype();
     const double least = smallest_normal(dtype);
@@ -33,37 +35,38 @@ class TokenMeter {
       const auto kind = static_cast<ProbeHead>(probe);
       if (kind == ProbeHead::key && chunk.key_heads > 0 && chunk.bounds.form().decays())
         expect(chunk.bounds, position, Side::key);
-      gather(chunk.bounds.form(), chunk.x, token * kProbeHeads + probe, &HeadBlock<Real>::x);
-      gather(chunk.bounds.form(), chunk.y, token * kProbeHeads + probe, &HeadBlock<Real>::y);
-      for (std::size_t block = 0; block < head_.size(); ++block) {
-        is_plain ? add_errors<true>(expected_[block], least, head_[block], errors[block])
-                 : add_errors<false>(expected_[block], least, head_[block], errors[block]);
-        if (kind == ProbeHead::unit) add_polar_errors(head_[block], errors[block]);
+      gather(chunk.bounds.form(), dtype, chunk.x.data(token * kProbeHeads + probe),
+             &HeadBlock<Real>::x);
+      gather(chunk.bounds.form(), dtype, chunk.result(token, probe), &HeadBlock<Real>::y);
+      for (std::size_t block = 0; block < errors.size(); ++block) {
+        is_plain
+            ? add_errors<true>(expected_[block], least, head_.blocks[block], errors[block], watch)
+            : add_errors<false>(expected_[block], least, head_.blocks[block], errors[block], watch);
+        if (kind == ProbeHead::unit) add_polar_errors(head_.blocks[block], errors[block]);
       }
-      if (kind == ProbeHead::query) query_.swap(head_);
+      if (kind >= ProbeHead::query) note_length();
+      if (kind == ProbeHead::query) std::swap(query_, head_);
     }
     if (position == 0) first_key_ = head_;
     near_score = token == 0 ? 0 : score_error(previous_key_);
     far_score = score_error(first_key_);
-    previous_key_.swap(head_);
+    std::swap(previous_key_, head_);
 
     Lanes<Real> squares{};
-    Lanes<Real> ratios{};
     for (const ErrorBlock<Real>& block : errors) {
       ROPECHECK_INDEPENDENT
-      for (int i = 0; i < kLanes; ++i) {
-        squares[i] = larger(squares[i], block.squared[i]);
-        ratios[i] = larger(ratios[i], block.ratio[i]);
-      }
+      for (int i = 0; i < kLanes; ++i) squares[i] = larger(squares[i], block.squared[i]);
     }
     peak = std::sqrt(static_cast<double>(std::ranges::max(squares)));
-    ratio = static_cast<double>(std::ranges::max(ratios));
+    may_exceed_ratio = std::isinf(peak) ||
+                       sum_over<Real>(1, [&](std::size_t, int i) { return watch.beyond[i]; }) > 0;
   }
 
-  /// Since the caller last cleared them; `peak` and `ratio` are the largest in them.
+  /// Since the caller last cleared them; `peak` is the largest in them.
   std::vector<ErrorBlock<Real>> errors;
   double peak = 0;
-  double ratio = 0;
+  /// Whether an element of this token may have more than the given error/bound.
+  bool may_exceed_ratio = false;
   /// Signed errors of this token's query against the key before it, and that at position 0.
   double near_score = 0;
   double far_score = 0;
@@ -79,10 +82,12 @@ class TokenMeter {
     const auto gain = static_cast<Real>(form.gain);
     for (std::size_t block = 0; block < expected_.size(); ++block) {
       ExpectedBlock<Real>& expected = expected_[block];
+      if (bounds.has_plain_rotors()) {
+        expect_plain(bounds, turns[block], gain, distance, expected);
+        continue;
+      }
       const int first = static_cast<int>(block) * kLanes;
-      const int count = std::min(kLanes, form.spec.planes() - first);
-      expect_plain(bounds, turns[block], gain, distance, expected);
-      for (int i = 0; i < count && !bounds.has_plain_rotors(); ++i) {
+      for (int i = 0; i < std::min(kLanes, form.spec.planes() - first); ++i) {
         const auto own_gain = static_cast<Real>(form.gain_at(first + i, position, side));
         expected.exact.cos[i] = own_gain * turns[block].cos[i];
         expected.exact.sin[i] = own_gain * turns[block].sin[i];
@@ -124,16 +129,16 @@ class TokenMeter {
     }
   }
 
-  [[gnu::always_inline]] void gather(const NormalForm& form, const Tensor& tensor, Index vector,
+  [[gnu::always_inline]] void gather(const NormalForm& form, DType dtype, const std::byte* head,
                                      PairBlock<Real> HeadBlock<Real>::*part) {
-    const bool is_direct = tensor.dtype() == DType::f32 && form.spec.pairing == Pairing::half &&
+    const bool is_direct = dtype == DType::f32 && form.spec.pairing == Pairing::half &&
                            form.planes.size() % kLanes == 0;
-    if (!is_direct) load_all(tensor.dtype(), tensor.data(vector), values_);
+    if (!is_direct) load_all(dtype, head, values_);
     for (std::size_t first = 0; first < form.planes.size(); first += kLanes) {
-      PairBlock<Real>& pairs = head_[first / kLanes].*part;
+      PairBlock<Real>& pairs = head_.blocks[first / kLanes].*part;
       const Plane* planes = &form.planes[first];
       if (is_direct) {
-        copy_lanes(reinterpret_cast<const float*>(tensor.data(vector)), *planes, pairs);
+        copy_lanes(reinterpret_cast<const float*>(head), *planes, pairs);
         continue;
       }
       const std::size_t count = std::min<std::size_t>(kLanes, form.planes.size() - first);
@@ -148,13 +153,25 @@ class TokenMeter {
     }
   }
 
+  [[gnu::always_inline]] static Real dot(Pair<Real> a, Pair<Real> b) {
+    return a.first * b.first + a.second * b.second;
+  }
+
+  [[gnu::always_inline]] void note_length() {
+    const auto& blocks = head_.blocks;
+    head_.inverse_length =
+        1 / std::sqrt(sum_over<Real>(blocks.size(), [&](std::size_t block, int i) {
+          return dot(blocks[block].exact[i], blocks[block].exact[i]);
+        }));
+  }
+
   [[gnu::always_inline]] double score_error(const Head& key) const {
-    ScoreSums<Real> sums;
-    for (std::size_t block = 0; block < key.size(); ++block) sums.add(query_[block], key[block]);
-    const auto sum = [](const Lanes<Real>& lanes) {
-      return std::reduce(lanes.begin(), lanes.end());
-    };
-    return static_cast<double>(sum(sums.error) / std::sqrt(sum(sums.query) * sum(sums.key)));
+    const Real error = sum_over<Real>(key.blocks.size(), [&](std::size_t block, int i) {
+      const HeadBlock<Real>& q = query_.blocks[block];
+      const HeadBlock<Real>& k = key.blocks[block];
+      return dot(q.y[i], k.y[i]) - dot(q.exact[i], k.exact[i]);
+    });
+    return static_cast<double>(error * query_.inverse_length * key.inverse_length);
   }
 
   NormalForm form_;

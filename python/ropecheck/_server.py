@@ -67,13 +67,18 @@ class Server:
         self._memory = memory
         self._spec: Spec
         self._instance: Any = None
+        self._last_call: Message = {}
 
     def answer(self, request: Message) -> Message:
         try:
             if "create" in request:
                 return self._create(request["create"])
             if "call" in request:
-                reply = self._call(request["call"])
+                frame = request["call"]
+                if request.get("same_buffers"):
+                    frame |= {key: self._last_call.get(key) for key in ("tensors", "regions")}
+                self._last_call = frame
+                reply = self._call(frame)
                 self._memory.settle()
                 return reply
             self._instance = None

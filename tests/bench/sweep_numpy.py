@@ -1,9 +1,11 @@
 """Times `report` on 2^20 positions x 64 planes against the same sweep in NumPy, on one core.
 
 NumPy has the same four probes, chunks and figures. Its kernel's time is left out, and ours is not.
+The two are timed in turns, since a shared machine changes its speed.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,6 +14,7 @@ import time
 import numpy as np
 
 TOKENS, U = 256, 2.0**-24
+ROUNDS = 3
 FREQUENCIES = 1e4 ** (-np.arange(64) / 64)
 
 
@@ -90,7 +93,11 @@ def report(command, length):
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    ours = report(sys.argv[1], 2**20)
     report(sys.argv[1], 10 * 2**20)
-    theirs = numpy_seconds(2**20)
-    print(f"NumPy {np.__version__}: {theirs:.1f} s; ratio {theirs / ours:.1f}")
+    ratios = []
+    for _ in range(ROUNDS):
+        before = report(sys.argv[1], 2**20)
+        theirs = numpy_seconds(2**20)
+        ratios.append(2 * theirs / (before + report(sys.argv[1], 2**20)))
+        print(f"NumPy {np.__version__}: {theirs:.1f} s; ratio {ratios[-1]:.1f}")
+    print(f"median ratio {statistics.median(ratios):.1f}")

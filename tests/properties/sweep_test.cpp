@@ -49,7 +49,7 @@ TEST(Sweep, ItsFiguresAreThoseOfAPlainComputation) {
   const Call call = probe_call(declaration, DType::bf16, index_range(0, kTokens));
   const Tensor x = take(Probes(spec, DType::bf16, 256, 7).at(lower(spec), 0), Axis::tokens,
                         index_range(0, kTokens));
-  const Tensor y = rotate_probes(session, call, x);
+  const Tensor y = rotate_probes(session, call, x).rotated();
   session.close();
   const Tensor exact = session.oracle().rotate(x, call.positions);
 
@@ -182,7 +182,7 @@ TEST(Sweep, BeyondTwoToThe24ItSamplesAndKeepsThatApart) {
     const Tensor& x = probes.at(lower(spec), start);
     // Right at first, and then not turned at all.
     meter->add(
-        {bounds, x, start == 0 ? bounds.oracle().rotate(x, index_range(0, 256)) : x, start, 0});
+        {bounds, x, start == 0 ? bounds.oracle().rotate(x, index_range(0, 256)) : x, {}, start, 0});
   }
   const Measured measured = meter->finish();
   EXPECT_LT(measured.exhaustive.peak, 1e-15);

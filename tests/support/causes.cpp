@@ -45,7 +45,6 @@ const std::map<std::string, std::string> kRightCauses{
     {"narrow-heads", "q heads is 22.*goes the wrong way"},
     {"narrow-position", "tokens at position 77777 are not turned"},
     {"narrow-rotary", "head_dim is 120 and rotary_dim is 46, pairs are half"},
-
     {"narrow-tile", "tokens is 37 and head_dim is 88, the last tokens are not rotated"},
     {"ntk-stale-base", "longest length so far"},
     {"odd-size-accepted", "odd rotary_dim"},
@@ -53,7 +52,8 @@ const std::map<std::string, std::string> kRightCauses{
     {"oversized-accepted", "rotary_dim beyond the head"},
     {"packed-start-added", "place in the batch is added"},
     {"pairing-ignored", "pairs are half"},
-    {"partial-ignored", "whole head is rotated"},
+    // It drops rotary_dim before it validates.
+    {"partial-ignored", "whole head is rotated|nothing checks for .*rotary_dim"},
     {"position-wraps", "negative position"},
     {"positions-dense", "strides of the positions are ignored"},
     {"previous-output", "that of the previous call"},
