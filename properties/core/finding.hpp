@@ -34,6 +34,7 @@ struct Failure {
 
 /// The claim of a crash by SIGKILL, which comes from outside, as when memory runs out.
 constexpr std::string_view kClaimNotKilled = "the worker is not killed";
+constexpr std::string_view kClaimAllWritten = "all of the output is written";
 
 /// What the user asked for beyond the target's own declaration.
 struct Demands {

@@ -106,19 +106,30 @@ void add_saturation_hypothesis(const Reading& subject, Hypotheses& all) {
                  }});
 }
 
-/// Flushing is allowed for by a looser bound, which alone would fit any small error. It cannot make
-/// a wrong subnormal out of normal inputs.
-bool flushes(Reading r) {
-  const auto has_subnormal = [](Pair<long double> pair, DType dtype) {
-    return std::ranges::any_of(std::array{pair.first, pair.second}, [&](long double value) {
-      return value != 0 && std::fabs(value) < smallest_normal(dtype);
-    });
+/// The bound for flushing would fit any small error, so this predicts the result: some subnormal
+/// inputs count as zero, and so may subnormal products and results.
+bool flushes(const Reading& r) {
+  const long double product = smallest_normal(
+      r.x.dtype() == DType::f64 && r.precision.arithmetic != WorkType::f32 ? DType::f64
+                                                                           : DType::f32);
+  const auto flushed = [&](long double value) {
+    return std::fabs(value) < smallest_normal(r.x.dtype()) ? 0 : value;
   };
-  const bool is_possible = r.every_plane([&](const PlaneSample& p) {
-    return p.is_right() || has_subnormal(p.x, r.x.dtype()) || !has_subnormal(p.y, r.y.dtype());
+  const auto is_near = [&](long double y, long double exact, long double bound) {
+    return std::fabs(y - exact) <=
+           bound + (y == 0 ? smallest_normal(r.y.dtype()) : 0) + 2 * product;
+  };
+  Reading allowed = r;
+  allowed.precision.flush = true;
+  return allowed.fits() && r.every_plane([&](const PlaneSample& p) {
+    return std::ranges::any_of(
+        std::array{p.x, Pair<long double>{flushed(p.x.first), flushed(p.x.second)}},
+        [&](Pair<long double> x) {
+          const auto [exact, bound] = enclose(p.rotors[p.plane], x);
+          return is_near(p.y.first, exact.first, bound.first) &&
+                 is_near(p.y.second, exact.second, bound.second);
+        });
   });
-  r.precision.flush = true;
-  return is_possible && r.fits();
 }
 
 void round_frequencies(Reading& r, DType type) {
@@ -215,11 +226,12 @@ void add_precision_hypotheses(const Reading& subject, Hypotheses& all) {
         "table=data,arithmetic=data", "angles=f32,recipe=any,table=data,arithmetic=data",
         "intrinsics=true,flush=true", "angles=f32,recipe=any,intrinsics=true,flush=true"}) {
     const Precision looser = parse_precision(fields, subject.precision);
-    all.push_back(as_if(fmt::format("it meets precision {}, and not {}", to_string(looser),
-                                    to_string(subject.precision)),
+    all.push_back(as_if(fmt::format("these results meet precision {}, and not {}",
+                                    to_string(looser), to_string(subject.precision)),
                         [=](Reading& r) { r.precision = looser; }));
   }
-  for (std::size_t i = first; i < all.size(); ++i) all[i].is_last_resort = true;
+  for (std::size_t i = first; i < all.size(); ++i)
+    all[i].is_last_resort = all[i].allows_right_results = true;
 }
 
 }  // namespace ropecheck

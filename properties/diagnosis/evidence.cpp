@@ -141,6 +141,13 @@ Evidence::Evidence(Target& target, const Declaration& declaration, const Conditi
     const Property& reference = find_property("reference");
     const Case alone = with_gaussian_data({wrong.front().seen.spec, {wrong.front().seen.call}}, 3);
     if (wrong.back().seen.call.data.pattern == Pattern::unit) add(alone, wrong, reference);
+    // Other data in the same call again, so that what is kept from a call can be told from its
+    // result.
+    Case twice = alone;
+    twice.calls.front().conversion.reset();
+    twice.calls.push_back(twice.calls.front());
+    if (elements_of(twice) <= kMostElementsOfAnother)
+      add(with_gaussian_data(twice, 5), wrong_elsewhere, find_property("history"));
     add(moved(alone, 1), wrong_elsewhere, reference);
     for (const bool turn_round : {true, false}) {
       Case other = alone;

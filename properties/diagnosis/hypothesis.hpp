@@ -17,6 +17,8 @@ struct Hypothesis {
   bool is_subtle = false;
   /// It only loosens the bound, so it fits many faults and yields to any other that fits.
   bool is_last_resort = false;
+  /// It says what wrong results are like, and not which are wrong, so right ones fit it too.
+  bool allows_right_results = false;
 };
 
 /// Where several fit equally well, the earliest is taken.
@@ -28,6 +30,11 @@ inline Hypothesis as_if(std::string cause, std::function<void(Reading&)> change)
             change(reading);
             return reading.fits();
           }};
+}
+
+inline Hypothesis of_some_results(std::string cause, std::function<bool(Reading)> reproduces) {
+  return {
+      .cause = std::move(cause), .reproduces = std::move(reproduces), .allows_right_results = true};
 }
 
 /// `subject` is a wrong observation, whose numbers the causes quote.

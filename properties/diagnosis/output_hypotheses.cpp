@@ -88,6 +88,17 @@ bool mixes_up_heads(const Reading& r) {
   return true;
 }
 
+bool skips_some_unrotated(Reading r) {
+  if (r.conversion) return r.fits();
+  const Channels channels = r.spec.unrotated();
+  for (Index vector = 0; vector < r.x.shape().vectors(); ++vector) {
+    for (Index channel = channels.begin; channel < channels.end; ++channel) {
+      if (std::isnan(r.y.at(vector, channel))) r.y.set(vector, channel, r.x.at(vector, channel));
+    }
+  }
+  return r.fits();
+}
+
 bool scales_unrotated(Reading r) {
   const auto gain = static_cast<double>(lower(r.spec, r.length)->gain);
   if (gain == 1) return r.fits();
@@ -102,8 +113,8 @@ Hypothesis on_moved_keys(std::string cause, const std::function<bool(Reading)>& 
             if (r.seen.part != Part::stored_keys) return r.fits();
             const Index tokens = r.x.shape().tokens;
             const Index kept = r.seen.unmoved;
-            return r.tokens(index_range(0, kept)).fits() &&
-                   holds(r.tokens(index_range(kept, tokens)));
+            return r.slices(Axis::tokens, index_range(0, kept)).fits() &&
+                   holds(r.slices(Axis::tokens, index_range(kept, tokens)));
           }};
 }
 
@@ -146,13 +157,16 @@ void add_output_hypotheses(const Reading& subject, Hypotheses& all) {
         {fmt::format("the planes after the last whole {} are not rotated, or not written", width),
          [width](const Reading& r) { return skips_last_planes(r, width); }});
   }
-  all.push_back({"some heads get the result of another head", mixes_up_heads});
-  all.push_back({"a NaN or Inf spreads to other heads of its token", spreads_nonfinite});
+  all.push_back(of_some_results("some unrotated channels come out as NaN, as unwritten ones do",
+                                skips_some_unrotated));
+  all.push_back(of_some_results("some heads get the result of another head", mixes_up_heads));
+  all.push_back(
+      of_some_results("a NaN or Inf spreads to other heads of its token", spreads_nonfinite));
   for (const Axis axis : {Axis::heads, Axis::tokens}) {
-    all.push_back(
-        {fmt::format("the last {} are not rotated", name(axis)), [axis](const Reading& r) {
-           return stops_early(r, axis, unchanged) || stops_early(r, axis, unwritten);
-         }});
+    all.push_back(of_some_results(
+        fmt::format("the last {} are not rotated", name(axis)), [axis](const Reading& r) {
+          return stops_early(r, axis, unchanged) || stops_early(r, axis, unwritten);
+        }));
   }
 }
 

@@ -87,13 +87,46 @@ bool Reading::unrotated_channels_fit() const {
 
 bool Reading::fits() const { return unrotated_channels_fit() && rotated_channels_fit(); }
 
-Reading Reading::tokens(std::span<const Index> kept) const {
+Reading Reading::slices(Axis axis, std::span<const Index> kept) const {
   Reading part = *this;
-  part.x = take(x, Axis::tokens, kept);
-  part.y = take(y, Axis::tokens, kept);
+  part.x = take(x, axis, kept);
+  part.y = take(y, axis, kept);
   const Call call{.batch = x.shape().batch, .tokens = x.shape().tokens, .positions = positions};
-  part.positions = select(call, Axis::tokens, kept).positions;
+  part.positions = select(call, axis, kept).positions;
   return part;
+}
+
+Reading Reading::with_planes(const std::function<void(PlaneSample&)>& change) const {
+  Lowered all = lowered();
+  const NormalForm& form = all.bounds.form();
+  every_plane([&](PlaneSample sample) {
+    change(sample);
+    const Plane& plane = form.planes[sample.plane];
+    for (const auto& [tensor, pair] : {std::pair{&all.x, sample.x}, {&all.y, sample.y}}) {
+      tensor->set(sample.vector, plane.first, static_cast<double>(pair.first));
+      tensor->set(sample.vector, plane.second, static_cast<double>(pair.second));
+    }
+    return true;
+  });
+  Reading changed = *this;
+  changed.x = inverse ? to_output_order(form, all.x) : all.x;
+  changed.y = inverse ? all.y : to_output_order(form, all.y);
+  return changed;
+}
+
+Reading Reading::corrected() const {
+  Reading right = with_planes([](PlaneSample& p) { p.y = p.rotors[p.plane].turn(p.x); });
+  for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
+    for (Index channel = spec.unrotated().begin; channel < spec.unrotated().end; ++channel)
+      right.y.set(vector, channel, x.at(vector, channel) * (conversion ? conversion->scale : 1));
+  }
+  return right;
+}
+
+Reading Reading::wrong_planes_alone() const {
+  return with_planes([](PlaneSample& p) {
+    if (p.is_right()) p.x = p.y = {0, 0};
+  });
 }
 
 bool Reading::every_plane(const std::function<bool(const PlaneSample&)>& holds) const {

@@ -34,8 +34,12 @@ struct Reading {
   /// Whether y is `expected` of x in these channels.
   bool channels_are(Channels channels, const std::function<double(double)>& expected) const;
   Channels all_channels() const { return {0, spec.head_dim}; }
-  /// Just these tokens of each row, for a spec with one axis.
-  Reading tokens(std::span<const Index> kept) const;
+  /// Just these rows, or these tokens of each row.
+  Reading slices(Axis axis, std::span<const Index> kept) const;
+  /// With the output that a flawless kernel would have given.
+  Reading corrected() const;
+  /// With zeros, which fit any rotation, in the planes that are right.
+  Reading wrong_planes_alone() const;
 
   const Observation& seen;
   Spec spec;
@@ -54,6 +58,7 @@ struct Reading {
  private:
   struct Lowered;
   Lowered lowered() const;
+  Reading with_planes(const std::function<void(PlaneSample&)>& change) const;
 };
 
 /// Whether the kernel did what it was asked.

@@ -67,6 +67,15 @@ void add_arrangements(const Spec& asked, Hypotheses& all) {
   }
 }
 
+bool goes_by_each_rows_length(const Reading& r) {
+  if (!depends_on_length(r.spec.schedule.kind) || r.seen.part == Part::stored_keys) return r.fits();
+  return std::ranges::all_of(index_range(0, r.x.shape().batch), [&](Index row) {
+    Reading one = r.slices(Axis::batch, std::array{row});
+    one.length = length_of(one.positions);
+    return one.fits();
+  });
+}
+
 void add_schedules(const Spec& asked, Hypotheses& all) {
   const ScheduleKind kind = asked.schedule.kind;
   const auto add = [&](std::string cause, const std::function<void(Reading&)>& change) {
@@ -93,6 +102,7 @@ void add_schedules(const Spec& asked, Hypotheses& all) {
       for (const auto* call = &r.seen; call != nullptr; call = call->previous)
         r.length = std::max(r.length, call->length);
     });
+    all.push_back({"each row goes by its own length, not the call's", goes_by_each_rows_length});
   }
   for (const ScheduleKind variant : all_values<ScheduleKind>()) {
     if (family_of(variant) != family_of(kind) || variant == kind) continue;

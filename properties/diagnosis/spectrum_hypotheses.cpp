@@ -74,7 +74,8 @@ void add_spectrum_hypotheses(Target& target, const Conditions& conditions, const
              r.delivery = {};
              return r.fits();
            },
-       .is_last_resort = true});
+       .is_last_resort = true,
+       .allows_right_results = true});
 }
 
 }  // namespace ropecheck

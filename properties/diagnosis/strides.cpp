@@ -181,6 +181,8 @@ std::optional<Diagnosis> diagnose_strides(Target& target, const Declaration& dec
     return std::nullopt;
 
   Experiments experiments(target, declaration, conditions, failing.spec, *viewed);
+  // Then the views only brought out another mistake.
+  if (experiments.shows({}, [](const Reading&) { return true; })) return std::nullopt;
   std::string cause;
   if (viewed->storage.positions != View{} && failing.spec.axis_count() == 1 &&
       experiments.shows({.positions = {{Axis::tokens, Axis::batch, Axis::heads, Axis::channels}}},
@@ -193,8 +195,15 @@ std::optional<Diagnosis> diagnose_strides(Target& target, const Declaration& dec
     if (cause.empty() && has_own_stride(declaration, failing.spec, *viewed, axis))
       cause = experiments.cause_on(axis, viewed->storage.in_place);
   }
-  return Diagnosis{cause, cause.empty() ? "the same case passes with dense tensors" : "", cause,
-                   true};
+  if (!cause.empty()) return Diagnosis{cause, "", cause, true};
+  dense = failing;
+  for (Call& call : dense.calls) call.storage.positions = {};
+  const bool needs_positions =
+      !run_afresh(target, conditions, property, reproducer.earlier, dense).failure;
+  return Diagnosis{
+      "",
+      fmt::format("the same case passes with dense {}", needs_positions ? "positions" : "tensors"),
+      "", true};
 }
 
 }  // namespace ropecheck

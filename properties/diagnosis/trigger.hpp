@@ -12,6 +12,7 @@ namespace ropecheck {
 struct Trigger {
   std::string text;        ///< Such as "head_dim is not a multiple of 4". Empty if there is none.
   bool is_narrow = false;  ///< Some size must have one value.
+  bool needs_earlier_cases = false;
 };
 
 /// Empty for a case that never reached the kernel, or that it declined.

@@ -106,7 +106,7 @@ std::optional<Failure> GuardedBuffers::find_unwritten(Role role, const Strided& 
     }
   });
   if (total == 0) return std::nullopt;
-  return Failure{FailureKind::memory, "all of the output is written",
+  return Failure{FailureKind::memory, std::string(kClaimAllWritten),
                  fmt::format("{}{} was never written ({} of {} elements)", name(role), first, total,
                              output.shape.elements())};
 }

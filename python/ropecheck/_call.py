@@ -136,6 +136,9 @@ class Call:
         return slot, region, (buffer["shape"], buffer["strides"], offset)
 
     def _host(self, role: str) -> Array:
+        buffer = self._frame["tensors"][role]
+        if buffer["start"]["slot"] not in self._regions:
+            return self._memory.own_view(self._frame["slot_bytes"], buffer)
         _, region, place = self._locate(role)
         return strided(region, *place)
 

@@ -1,5 +1,6 @@
 """From shared memory to each framework's tensors, and back. Each is imported on first use."""
 
+import functools
 import importlib
 import sys
 from collections.abc import Callable, Sequence
@@ -27,7 +28,8 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 # torch has these under the same names, but converts them to and from NumPy only as integers.
 _AS_BITS = {
-    DTYPES[name]: bits for name, bits in (("bf16", "int16"), ("e4m3", "int8"), ("e5m2", "int8"))
+    DTYPES[name]: (DTYPES[name].name, np.dtype(bits))
+    for name, bits in (("bf16", "int16"), ("e4m3", "int8"), ("e5m2", "int8"))
 }
 
 
@@ -71,19 +73,26 @@ class NumPy:
 
 def torch_from_numpy(array: Array) -> Any:
     torch = sys.modules["torch"]
-    if bits := _AS_BITS.get(array.dtype):
-        return torch.from_numpy(array.view(bits)).view(getattr(torch, array.dtype.name))
+    if array.dtype in _AS_BITS:
+        name, bits = _AS_BITS[array.dtype]
+        return torch.from_numpy(array.view(bits)).view(getattr(torch, name))
     return torch.from_numpy(array)
 
 
-def torch_to_numpy(tensor: Any) -> Array:
+@functools.cache
+def _torch_bits() -> dict[Any, tuple[Any, np.dtype[Any]]]:
+    """For each such dtype of torch's, its integer type, and the dtype in NumPy."""
     torch = sys.modules["torch"]
-    for dtype, integer in _AS_BITS.items():
-        if tensor.dtype == getattr(torch, dtype.name, None):
-            bits: Array = (
-                tensor.detach().resolve_neg().view(getattr(torch, integer)).numpy(force=True)
-            )
-            return bits.view(dtype)
+    return {
+        getattr(torch, name, None): (getattr(torch, bits.name), dtype)
+        for dtype, (name, bits) in _AS_BITS.items()
+    }
+
+
+def torch_to_numpy(tensor: Any) -> Array:
+    if found := _torch_bits().get(tensor.dtype):
+        bits: Array = tensor.detach().resolve_neg().view(found[0]).numpy(force=True)
+        return bits.view(found[1])
     array: Array = tensor.numpy(force=True)
     return array
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._frameworks import Array
+from ._frameworks import DTYPES, Array
 
 # A process has only so many mappings. While a kernel holds tensors from this many calls, it is lent
 # copies, which have no guard pages.
@@ -29,7 +29,13 @@ class _Mapping:
         self.slot_bytes = slot_bytes
         self.handle = ctypes.c_void_p()
         _native.open_arena(fd, slot_bytes, watched, self.handle)
-        self.slots: dict[str, int] = {}
+        self._slots: dict[str, ctypes.Array[ctypes.c_char]] = {}
+
+    def slot(self, name: str) -> "ctypes.Array[ctypes.c_char]":
+        if name not in self._slots:
+            address = _native.slot(self.handle, name.encode())
+            self._slots[name] = (ctypes.c_char * self.slot_bytes).from_address(address)
+        return self._slots[name]
 
     def __del__(self, close: Callable[..., None] = _native.close_arena) -> None:
         close(self.handle)
@@ -41,9 +47,7 @@ class _Loan:
     def __init__(self, mapping: _Mapping, slot: str, begin: int, end: int) -> None:
         self.mapping = mapping
         self.place = (slot.encode(), begin, end)
-        if slot not in mapping.slots:
-            mapping.slots[slot] = _native.slot(mapping.handle, self.place[0])
-        address = mapping.slots[slot] + begin
+        address = ctypes.addressof(mapping.slot(slot)) + begin
         self.__array_interface__ = {
             "data": (address, False),
             "shape": (end - begin,),
@@ -61,12 +65,22 @@ class SharedMemory:
         self._copies: list[tuple[Array, Array]] = []
         self._retired: weakref.WeakSet[_Mapping] = weakref.WeakSet()
 
+    def _mapped(self, slot_bytes: int) -> _Mapping:
+        if self._mapping is None or self._mapping.slot_bytes != slot_bytes:
+            self._mapping = _Mapping(self._fd, slot_bytes, self._watched)
+        return self._mapping
+
+    def own_view(self, slot_bytes: int, buffer: dict[str, Any]) -> Array:
+        """Quicker than a loan, for a tensor that no kernel sees. It lasts until `settle`."""
+        dtype, start = DTYPES[buffer["element"]], buffer["start"]
+        memory = self._mapped(slot_bytes).slot(start["slot"])
+        strides = [stride * dtype.itemsize for stride in buffer["strides"]]
+        return np.ndarray(buffer["shape"], dtype, memory, start["offset"], strides)
+
     def lend(
         self, slot_bytes: int, slot: str, begin: int, end: int, dtype: "np.dtype[Any]"
     ) -> Array:
-        if self._mapping is None or self._mapping.slot_bytes != slot_bytes:
-            self._mapping = _Mapping(self._fd, slot_bytes, self._watched)
-        loan = _Loan(self._mapping, slot, begin, end)
+        loan = _Loan(self._mapped(slot_bytes), slot, begin, end)
         region = np.asarray(loan).view(dtype)
         if len(self._retired) >= _MOST_RETIRED:
             self._copies.append((region, region.copy()))
