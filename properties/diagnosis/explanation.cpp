@@ -137,7 +137,10 @@ Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence,
         candidate.exceptions.push_back(&reading);
       }
     }
-    if (merit(candidate) > merit(best)) best = std::move(candidate);
+    // One that allows right results has no exceptions, which is no merit of its own.
+    const bool yields = hypothesis.allows_right_results && !is_a_coincidence(best) &&
+                        candidate.explained.size() <= best.explained.size();
+    if (!yields && merit(candidate) > merit(best)) best = std::move(candidate);
   }
   return is_a_coincidence(best) ? Explanation{} : best;
 }
