@@ -97,7 +97,8 @@ void print_matrix(const std::vector<std::string>& faults) {
   print_counts("all findings", counts);
 }
 
-/// The default level's cases include those of one property at `quick`, so that is tried first.
+/// The default level includes one property's cases, and those include its `quick` ones: least
+/// first.
 bool catch_on_seeds(const std::vector<std::string>& faults, std::uint64_t first,
                     std::uint64_t last) {
   Counts counts;
@@ -111,8 +112,9 @@ bool catch_on_seeds(const std::vector<std::string>& faults, std::uint64_t first,
                           .conditions = {.timeout = kTimeout},
                           .only = {&find_property(builtin(fault).caught_by)}};
       Result result = gate(fault, options);
-      options.only.clear();
       options.level = Level::standard;
+      if (result.verdict != Verdict::failed) result = gate(fault, options);
+      options.only.clear();
       if (result.verdict != Verdict::failed) result = gate(fault, options);
       if (result.verdict != Verdict::failed)
         fmt::print("{} is missed on seed {} ({} so far)\n", fault, seed, ++missed);
