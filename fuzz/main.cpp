@@ -85,8 +85,10 @@ std::vector<std::string> start(const std::vector<std::string>& words) {
 extern "C" {
 using namespace ropecheck;
 
+// The judge allocates through ASan too. Freed memory that returns in small batches is still cached.
 const char* __asan_default_options() {
-  return "detect_leaks=0:quarantine_size_mb=1:malloc_context_size=0";
+  return "detect_leaks=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:"
+         "malloc_context_size=0";
 }
 const char* __ubsan_default_options() {
   return "halt_on_error=1:print_stacktrace=1:print_summary=1";
