@@ -71,3 +71,19 @@ def test_names_are_text_hovering_shows_values_and_it_prints_on_white(browser, tm
     page.emulate_media(media="print")
     assert page.evaluate(background) == "rgb(255, 255, 255)"
     assert trouble == []
+
+
+def test_on_paper_charts_keep_their_height_and_numbers_stay_whole(browser, tmp_path):
+    file = write_report(tmp_path, "cpu", "plain:framework", "--model", "phi-2")
+    page, trouble = open_page(browser, file, viewport={"width": 718, "height": 1000})
+    page.emulate_media(media="print")
+    heights = "boxes => boxes.map(box => box.clientHeight)"
+    assert min(page.locator("figure > div").evaluate_all(heights)) >= 220
+    lines = """cells => cells.map(cell => {
+        const text = document.createRange();
+        text.selectNodeContents(cell);
+        return text.getClientRects().length;
+    })"""
+    assert max(page.locator("td:not(:first-child)").evaluate_all(lines)) == 1
+    assert page.evaluate("document.documentElement.scrollWidth") <= 718
+    assert trouble == []
