@@ -85,6 +85,23 @@ std::string measured_text(const std::vector<Reading>& wrong) {
   return richest == wrong.end() || richest->seen.part == Part::v ? "" : wrong_planes_text(*richest);
 }
 
+Trigger trigger_of(Target& target, const Declaration& declaration, const Conditions& conditions,
+                   const Property& property, const Symptoms& symptoms) {
+  const Reproducer& reproducer = symptoms.reproducer;
+  if (!reproducer.earlier.empty()) {
+    // After earlier cases, a size may matter only by being the same as theirs. A call that is near
+    // the timeout seems to need them by chance.
+    if (reproducer.failure.kind == FailureKind::hang) return {};
+    return {.text = "it has run the earlier cases", .needs_earlier_cases = true};
+  }
+  if (symptoms.is_recorded) return {};
+  return find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
+    const Outcome outcome = run_case(target, conditions, property, c);
+    return outcome.failure || outcome.tally.calls > 0 ? std::optional(outcome.failure.has_value())
+                                                      : std::nullopt;
+  });
+}
+
 }  // namespace
 
 Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditions& conditions,
@@ -108,19 +125,7 @@ Diagnosis diagnose(Target& target, const Declaration& declaration, const Conditi
   if (const auto found = diagnose_strides(target, declaration, hurried, property, reproducer))
     return *found;
 
-  Trigger trigger;
-  if (!reproducer.earlier.empty()) {
-    // After earlier cases, a size may matter only by being the same as theirs. A call that is near
-    // the timeout seems to need them by chance.
-    if (failure.kind != FailureKind::hang)
-      trigger = {.text = "it has run the earlier cases", .needs_earlier_cases = true};
-  } else if (!symptoms.is_recorded) {
-    trigger = find_trigger(declaration, reproducer.failing, symptoms.original, [&](const Case& c) {
-      const Outcome outcome = run_case(target, hurried, property, c);
-      return outcome.failure || outcome.tally.calls > 0 ? std::optional(outcome.failure.has_value())
-                                                        : std::nullopt;
-    });
-  }
+  const Trigger trigger = trigger_of(target, declaration, hurried, property, symptoms);
   std::string measured;
   if (failure.kind <= FailureKind::memory) {
     const Evidence evidence(target, declaration, hurried, property, symptoms);

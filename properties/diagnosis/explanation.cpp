@@ -41,6 +41,27 @@ bool is_a_coincidence(const Explanation& e) {
   return !e.exceptions.empty() && e.explained.size() < kFewestExplained && condition_of(e).empty();
 }
 
+/// Notes the failures that a hypothesis explains, and the right results that contradict it.
+void weigh(const Hypothesis& hypothesis, const Evidence& evidence, const Trigger& trigger,
+           Explanation& candidate) {
+  for (const Reading& reading : evidence.wrong) candidate.explained.push_back(&reading);
+  for (const Reading& reading : evidence.wrong_elsewhere) {
+    if (reproduces(hypothesis, reading)) candidate.explained.push_back(&reading);
+  }
+  if (trigger.needs_earlier_cases) return;
+  const Observation& subject = evidence.wrong.front().seen;
+  for (const Reading& reading : evidence.right) {
+    const bool comparable = std::max(reading.seen.part, Part::k) == std::max(subject.part, Part::k);
+    if (!comparable || reproduces(hypothesis, reading)) continue;
+    // Outside a narrow trigger, there are exceptions to any hypothesis.
+    if (trigger.is_narrow && !has_sizes_and_positions_of(reading.seen, subject)) {
+      candidate.needs_trigger = true;
+    } else {
+      candidate.exceptions.push_back(&reading);
+    }
+  }
+}
+
 }  // namespace
 
 std::string condition_of(const Explanation& explanation) {
@@ -113,7 +134,6 @@ Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence,
   };
   for (const Hypothesis& hypothesis : hypotheses) {
     if (hypothesis.is_last_resort && is_a_coincidence(best)) best = {};
-    const auto fits = [&](const Reading& reading) { return reproduces(hypothesis, reading); };
     if (subtle != hypothesis.is_subtle || (!best.cause.empty() && hypothesis.is_last_resort) ||
         !accounts_for(hypothesis, suspects))
       continue;
@@ -122,21 +142,7 @@ Explanation explain(const Hypotheses& hypotheses, const Evidence& evidence,
                                            (trigger.is_narrow && (hypothesis.allows_right_results ||
                                                                   evidence.right.empty()))};
     if (subtle) return candidate;
-    for (const Reading& reading : suspects) candidate.explained.push_back(&reading);
-    for (const Reading& reading : evidence.wrong_elsewhere) {
-      if (fits(reading)) candidate.explained.push_back(&reading);
-    }
-    for (const Reading& reading : evidence.right) {
-      const bool comparable =
-          std::max(reading.seen.part, Part::k) == std::max(suspects.front().seen.part, Part::k);
-      if (!comparable || trigger.needs_earlier_cases || fits(reading)) continue;
-      // Outside a narrow trigger, there are exceptions to any hypothesis.
-      if (trigger.is_narrow && !has_sizes_and_positions_of(reading.seen, suspects.front().seen)) {
-        candidate.needs_trigger = true;
-      } else {
-        candidate.exceptions.push_back(&reading);
-      }
-    }
+    weigh(hypothesis, evidence, trigger, candidate);
     // One that allows right results has no exceptions, which is no merit of its own.
     const bool yields = hypothesis.allows_right_results && !is_a_coincidence(best) &&
                         candidate.explained.size() <= best.explained.size();

@@ -46,6 +46,7 @@ std::vector<bool> out_of_range(const Reading& r) {
   r.every_plane(
       [&](const PlaneSample& plane) { return ++compared[plane.vector / shape.heads] > 0; });
   std::vector<bool> tokens;
+  tokens.reserve(compared.size());
   for (const Index planes : compared) tokens.push_back(planes < shape.heads * r.spec.planes());
   return tokens;
 }

@@ -73,7 +73,7 @@ class SharedMemory:
     def own_view(self, slot_bytes: int, buffer: dict[str, Any]) -> Array:
         """Quicker than a loan, for a tensor that no kernel sees. It lasts until `settle`."""
         dtype, start = DTYPES[buffer["element"]], buffer["start"]
-        memory = self._mapped(slot_bytes).slot(start["slot"])
+        memory = memoryview(self._mapped(slot_bytes).slot(start["slot"]))
         strides = [stride * dtype.itemsize for stride in buffer["strides"]]
         return np.ndarray(buffer["shape"], dtype, memory, start["offset"], strides)
 
