@@ -105,6 +105,7 @@ bench: with-peers ## Time our kernel against its peers, and the judge and the sw
 	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 
 soak: all ## A million cases on the correct kernels, and every fault; about 40 minutes
+	@.ci/install-packages test
 	tests/soak $(BUILD)/ropecheck
 
 clean: ## Remove the build folders
