@@ -9,7 +9,7 @@ FUZZED = $(BUILD)/fuzzed
 PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
 # The suites that repeat one test over many kernels or schedules, or run the whole gate.
-REPETITIVE = (Fault|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePath|Gate|ProjectFile|Models|Generator)\.
+REPETITIVE = (Faults?|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePath|Gate|ProjectFile|Models|Generator)\.
 
 .PHONY: all packages configure demo deb test test-page test-adoption test-install fuzz sanitize lint \
   with-peers peers bench soak clean help

@@ -6,6 +6,10 @@
 namespace ropecheck {
 namespace {
 
+/// In a build with ASan, its report of a stray access comes before any rule on a size.
+const std::string kOrStrayRead = "|use-after-poison .* in ropecheck::plain::read";
+const std::string kOrStrayWrite = "|use-after-poison .* in ropecheck::plain::write";
+
 /// A pattern that the right cause contains. Any cause for a fault that is not here counts as wrong.
 const std::map<std::string, std::string> kRightCauses{
     {"abort-on-empty", "crashes when the number of tokens is 0"},
@@ -30,7 +34,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"gain-twice", "gain is applied twice"},
     {"grid-cap", "last tokens are not rotated"},
     {"head-stride-ignored", "head stride is ignored"},
-    {"head-tile-overrun", "heads is above 2 and not a multiple of 2"},
+    {"head-tile-overrun", "heads is above 2 and not a multiple of 2" + kOrStrayWrite},
     {"in-place-dense", "in in-place calls, the token stride is ignored"},
     {"inverse-ignored", "inverse flag is ignored"},
     {"keys-rerotated", "rotated again on each append"},
@@ -72,7 +76,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"subnormal-hidden-bit", "meet precision .*flush=true"},
     {"subnormals-flushed", "subnormals are flushed"},
     {"table-keeps-first-dtype", "first call's dtype"},
-    {"table-load-unmasked", "is not a power of two"},
+    {"table-load-unmasked", "is not a power of two" + kOrStrayRead},
     {"table-pairing-mixed", "laid out for the other pairing"},
     {"tail-as-front", "first channels are rotated"},
     {"tail-remainder-lost", "some unrotated channels come out as NaN"},
@@ -82,8 +86,8 @@ const std::map<std::string, std::string> kRightCauses{
     {"tf32-positions", "positions are rounded to 11 bits"},
     {"time-axis-only", "position on the first axis"},
     {"truncation", "truncated, not rounded"},
-    {"unmasked-load", "head_dim is not a multiple of 4"},
-    {"unmasked-store", "head_dim is not a multiple of 4"},
+    {"unmasked-load", "head_dim is not a multiple of 4" + kOrStrayRead},
+    {"unmasked-store", "head_dim is not a multiple of 4" + kOrStrayWrite},
     {"unreduced-sine", "meet precision (strict,angles=f32|f32)"},
     {"v-scaled", "V is multiplied by the output scale"},
     {"v-rotated", "V is rotated"},
