@@ -35,7 +35,7 @@ const std::map<std::string, std::string> kRightCauses{
     {"grid-cap", "last tokens are not rotated"},
     {"head-stride-ignored", "head stride is ignored"},
     {"head-tile-overrun", "heads is above 2 and not a multiple of 2" + kOrStrayWrite},
-    {"in-place-dense", "in in-place calls, the token stride is ignored"},
+    {"in-place-dense", "in in-place calls, the token stride is ignored" + kOrStrayRead},
     {"inverse-ignored", "inverse flag is ignored"},
     {"keys-rerotated", "rotated again on each append"},
     {"large-partial-shuffle", "terms with sin are left out"},
