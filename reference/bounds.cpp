@@ -39,6 +39,13 @@ Rounding factor_error(const Precision& precision, DType data, Delivery delivery)
   return error;
 }
 
+WorkTypes work_types(const Precision& precision, DType data) {
+  const DType arithmetic = resolve(precision.arithmetic, data);
+  const NormRounding usual = size_of(arithmetic) == 2 ? NormRounding::eager : NormRounding::wide;
+  return {data, arithmetic, resolve(precision.table, data), precision.flush,
+          precision.norm == NormRounding::usual ? usual : precision.norm};
+}
+
 Epilogue epilogue_of(const Steps& steps, const WorkTypes& types) {
   const double largest = largest_finite(types.arithmetic);
   Epilogue epilogue{.storing = storage(types.arithmetic, types.data, types.flush),
@@ -59,11 +66,11 @@ Rounding delivery_error(Delivery delivery) {
 Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery delivery,
                Steps steps)
     : oracle_(std::move(oracle)),
+      precision_(precision),
       dtype_(data),
       steps_(std::move(steps)),
       effect_(effect_of(steps_, form().spec, data)),
-      types_{data, resolve(precision.arithmetic, data), resolve(precision.table, data),
-             precision.flush},
+      types_(work_types(precision, data)),
       epilogue_(epilogue_of(steps_, types_)),
       delivery_(delivery),
       angle_error_(oracle_.form(), precision, data, delivery),
@@ -112,13 +119,6 @@ Bounds::Bounds(Oracle oracle, const Precision& precision, DType data, Delivery d
       std::min({largest_finite(first), largest_finite(table), largest_finite(arithmetic)}) /
       largest_factor;
   result_limit_ = std::min(largest_finite(arithmetic), largest_finite(effect_.dtype));
-}
-
-BoundedInput Bounds::bounded_input(const Tensor& x) const {
-  BoundedInput input{{DType::f64, x.shape()}, {DType::f64, x.shape()}};
-  for (Index i = 0; i < x.shape().elements(); ++i) input.exact.set(0, i, x.at(0, i));
-  for (const auto& step : steps_) step->precede(input, types_);
-  return input;
 }
 
 double Bounds::shift_error(double frequency, Index position) const {

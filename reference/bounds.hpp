@@ -80,8 +80,12 @@ class Bounds {
   DType dtype() const { return dtype_; }
   const Effect& effect() const { return effect_; }
   bool keeps(Invariant invariant) const { return !effect_.broken.contains(invariant); }
-  /// What the steps before the rotation make of the call's input.
-  BoundedInput bounded_input(const Tensor& x) const;
+  const Steps& steps() const { return steps_; }
+  const WorkTypes& types() const { return types_; }
+  /// Of the same kernel, with other steps.
+  Bounds with_steps(Steps steps) const {
+    return {oracle_, precision_, dtype_, delivery_, std::move(steps)};
+  }
   const AngleError& angle_error() const { return angle_error_; }
   const GainError& gain_error() const { return gain_error_; }
 
@@ -187,6 +191,7 @@ class Bounds {
   Rounding noise_for(const Terms& terms) const;
 
   Oracle oracle_;
+  Precision precision_;
   DType dtype_;
   Steps steps_;
   Effect effect_;

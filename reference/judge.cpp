@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reference/enclosure.hpp"
 #include "reference/fast_precheck.hpp"
 
 namespace ropecheck {
@@ -12,11 +13,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 template <class Real>
 class Judge {
  public:
-  Judge(const Bounds& bounds, const Tensor& x, const Tensor* radius, const Tensor& y,
-        const JudgedCall& asked)
+  Judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const JudgedCall& asked)
       : bounds_(bounds),
         x_(x),
-        radius_(radius),
         y_(y),
         asked_(asked),
         precheck_(bounds),
@@ -50,7 +49,7 @@ class Judge {
     const Index first = token_ * x_.shape().heads;
     for (Index vector = first + begin; vector < first + end; ++vector) {
       // Few heads hold a new worst element, and only those need a close look.
-      if (!kIsPrechecked || radius_ != nullptr ||
+      if (!kIsPrechecked ||
           !precheck_.within(x_.data(vector), y_.data(vector), result_.worst_ratio))
         judge_vector(vector);
       if (!bounds_.keeps(Invariant::unrotated_bits)) judge_unrotated(vector);
@@ -61,11 +60,7 @@ class Judge {
     for (std::size_t i = 0; i < rotors_.size(); ++i) {
       const Plane& plane = bounds_.form().planes[i];
       const Pair<Real> x{x_.at(vector, plane.first), x_.at(vector, plane.second)};
-      const auto [exact, bound] =
-          radius_ == nullptr
-              ? enclose(rotors_[i], x)
-              : enclose(rotors_[i], x,
-                        {radius_at(vector, plane.first), radius_at(vector, plane.second)});
+      const auto [exact, bound] = enclose(rotors_[i], x);
       position_ = position_for(plane);
       if (std::isfinite(x.first) && std::isfinite(x.second)) {
         judge_element(vector, plane.first, exact.first, bound.first);
@@ -82,18 +77,13 @@ class Judge {
   void judge_unrotated(Index vector) {
     const Channels channels = bounds_.form().spec.unrotated();
     for (Index channel = channels.begin; channel < channels.end; ++channel) {
-      const auto [exact, bound] =
-          bounds_.passed_through<Real>(x_.at(vector, channel), radius_at(vector, channel));
+      const auto [exact, bound] = bounds_.passed_through<Real>(x_.at(vector, channel));
       if (std::isfinite(exact)) {
         judge_element(vector, channel, exact, bound);
       } else if (!may_be_nonfinite(y_.at(vector, channel))) {
         record(kInfinity, vector, channel, exact, 0);
       }
     }
-  }
-
-  Real radius_at(Index vector, Index channel) const {
-    return radius_ == nullptr ? 0 : radius_->at(vector, channel);
   }
 
   /// A step that clamps turns Inf and NaN into the largest value.
@@ -130,9 +120,7 @@ class Judge {
     const GainRange gains = bounds_.gains(position_, side_);
     for (Index channel = 0; channel < x_.shape().channels; ++channel) {
       const double value = x_.at(vector, channel);
-      if (std::isnan(value) ||
-          bounds_.can_overflow(std::fabs(value) + radius_at(vector, channel), gains))
-        return true;
+      if (std::isnan(value) || bounds_.can_overflow(std::fabs(value), gains)) return true;
     }
     return false;
   }
@@ -155,7 +143,6 @@ class Judge {
 
   const Bounds& bounds_;
   const Tensor& x_;
-  const Tensor* radius_;  ///< Null if x is exactly what the kernel rotates.
   const Tensor& y_;
   const JudgedCall& asked_;
   FastPrecheck precheck_;
@@ -176,13 +163,25 @@ Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Ju
       std::ssize(asked.positions) != x.shape().all_tokens() * bounds.form().spec.axis_count()) {
     throw std::invalid_argument("judge: the tensors, positions and spec do not match");
   }
-  const auto run = [&](const Tensor& input, const Tensor* radius) {
-    return x.dtype() == DType::f64 ? Judge<long double>(bounds, input, radius, y, asked).run()
-                                   : Judge<double>(bounds, input, radius, y, asked).run();
-  };
-  if (bounds.keeps(Invariant::exact_input)) return run(x, nullptr);
-  const BoundedInput input = bounds.bounded_input(x);
-  return run(input.exact, &input.radius);
+  if (bounds.keeps(Invariant::exact_input)) {
+    return x.dtype() == DType::f64 ? Judge<long double>(bounds, x, y, asked).run()
+                                   : Judge<double>(bounds, x, y, asked).run();
+  }
+  return located(judge_within(bounds, results_for(bounds, x, asked), y), bounds.form(), x.shape(),
+                 asked);
+}
+
+Judgement located(Judgement judgement, const NormalForm& form, Shape shape,
+                  const JudgedCall& asked) {
+  if (shape.elements() == 0) return judgement;
+  JudgedElement& worst = judgement.worst;
+  const auto plane = std::ranges::find_if(form.planes, [&](const Plane& each) {
+    return each.first == worst.channel || each.second == worst.channel;
+  });
+  worst.position = position_of(asked.positions, shape.all_tokens(),
+                               plane == form.planes.end() ? form.planes.front() : *plane,
+                               worst.vector / shape.heads);
+  return judgement;
 }
 
 std::string_view why_no_turn_shows(const NormalForm& form, const Tensor& x,

@@ -39,6 +39,10 @@ struct JudgedCall {
 /// if a step changes them. docs/error-model.md gives the rules for -0, NaN, Inf and overflow.
 Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const JudgedCall& asked);
 
+/// With the position of its worst element.
+Judgement located(Judgement judgement, const NormalForm& form, Shape shape,
+                  const JudgedCall& asked);
+
 /// Why a kernel that turns nothing would get this input right, or nothing if it would not.
 std::string_view why_no_turn_shows(const NormalForm& form, const Tensor& x,
                                    std::span<const Index> positions);

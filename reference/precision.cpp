@@ -50,6 +50,7 @@ void visit_fields(P& precision, Visitor&& visit) {
   visit("wrapped", precision.wrapped);
   visit("shifted", precision.shifted);
   visit("recurrence", precision.recurrence, Range{0, 4096});
+  visit("norm", precision.norm);
 }
 
 template <Named Enum>

@@ -23,6 +23,10 @@ NAMED_ENUM(WorkType, f64, f32, f16, bf16, wide, data);
 
 DType resolve(WorkType type, DType data);
 
+/// What a fused norm rounds to the data's type, each with more than the one before: nothing, its
+/// result, each product too, its statistics too. `usual` follows the arithmetic.
+NAMED_ENUM(NormRounding, usual, wide, staged, eager, narrow);
+
 struct Precision {
   AngleType angles = AngleType::f32;
   Recipe recipe = Recipe::any;
@@ -37,6 +41,8 @@ struct Precision {
   bool wrapped = false;   ///< The angle is brought within one turn in the angle's own type.
   bool shifted = false;   ///< cos is the sin of a shifted angle, or the other way round.
   double recurrence = 0;  ///< cos and sin may be advanced by so many products with one step's.
+
+  NormRounding norm = NormRounding::usual;
 
   bool operator==(const Precision&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "reference/tensor.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace ropecheck {
@@ -68,6 +69,12 @@ Tensor take(const Tensor& tensor, Dimension dimension, std::span<const Index> in
       result.append(tensor.data() + (outer * slices.length + index) * slices.bytes, slices.bytes);
   }
   return result.finish();
+}
+
+void blank_token(Tensor& tensor, Index token) {
+  const Shape shape = tensor.shape();
+  for (Index i = 0; i < shape.heads * shape.channels; ++i)
+    tensor.set(token * shape.heads, i, std::numeric_limits<double>::quiet_NaN());
 }
 
 Tensor concatenate(const Tensor& first, const Tensor& second, Dimension dimension) {

@@ -92,6 +92,9 @@ std::vector<Index> index_range(Index begin, Index end);
 /// The given slices along `axis`, in the given order; repeats are allowed.
 Tensor take(const Tensor& tensor, Dimension dimension, std::span<const Index> indices);
 
+/// Fills all the heads of a token with NaN.
+void blank_token(Tensor& tensor, Index token);
+
 /// The two tensors must agree in dtype and in every other axis.
 Tensor concatenate(const Tensor& first, const Tensor& second, Dimension dimension);
 

@@ -4,7 +4,11 @@
 #include <memory>
 #include <vector>
 
+#include <algorithm>
+#include <limits>
+#include <optional>
 #include "reference/enum_set.hpp"
+#include "reference/precision.hpp"
 #include "reference/rounding.hpp"
 #include "reference/spec.hpp"
 #include "reference/tensor.hpp"
@@ -14,12 +18,14 @@ namespace ropecheck {
 /// What holds of a plain rotation. A step says which of these it breaks, and a property which it
 /// needs.
 enum class Invariant {
-  exact_input,     ///< What is rotated is the call's input, as it came.
+  exact_input,     ///< The rotation alone leads from the call's input to its result.
   direction,       ///< A position turns a plane the way that the spec says.
   dtype,           ///< The output has the input's type, and so can be rotated again.
   unrotated_bits,  ///< The channels that are not rotated keep their bits.
   nonfinite,       ///< A NaN or Inf never becomes a finite number.
   every_token,     ///< Every token that the kernel is sent is seen.
+  every_result,    ///< Every token that is seen has its results.
+  visible,         ///< The rotated values are among the results.
 };
 using Invariants = EnumSet<Invariant>;
 
@@ -29,13 +35,31 @@ struct WorkTypes {
   DType arithmetic;
   DType table;
   bool flush;
+  NormRounding norm;  ///< Never `usual`.
 };
 
-/// What the rotation is given: the kernel's own value of each element is within `radius` of
-/// `exact`.
-struct BoundedInput {
-  Tensor exact;  ///< f64, as is the radius.
-  Tensor radius;
+/// The values that a kernel may hold at some step: `exact` times a factor that a whole head shares,
+/// give or take `radius`. An infinite radius allows anything, as after a NaN or an overflow.
+struct BoundedValues {
+  explicit BoundedValues(const Tensor& x)
+      : shape(x.shape()),
+        exact(shape.elements()),
+        radius(shape.elements()),
+        common(shape.vectors()),
+        length_error(shape.vectors()) {
+    load_all(x.dtype(), x.data(), exact);
+  }
+
+  void give_up(Index first, Index count) {
+    std::fill_n(radius.begin() + first, count, std::numeric_limits<double>::infinity());
+  }
+
+  Shape shape;
+  std::vector<double> exact;
+  std::vector<double> radius;
+  std::vector<double> common;  ///< For each head: how far from 1 its factor may be.
+  /// For each head: how much its length may change. A wrong angle adds to the radius, and not here.
+  std::vector<double> length_error;
 };
 
 /// What the steps make of the exact rotation.
@@ -65,8 +89,12 @@ class Step {
   /// Adds its exact effect, and the invariants that it breaks.
   virtual void change(Effect& effect) const = 0;
   /// For a step before the rotation, which must break `exact_input`: its own value and radius.
-  virtual void precede(BoundedInput& /*input*/, const WorkTypes& /*types*/) const {}
-  /// For a step after the rotation: its roundings.
+  virtual void precede(BoundedValues& /*input*/, const WorkTypes& /*types*/) const {}
+  /// For a step that works on whole rotated heads, and so breaks `exact_input` too: the type that
+  /// it reads them in, and then its own value and radius.
+  virtual std::optional<DType> reads_rotated_as(const WorkTypes& /*types*/) const { return {}; }
+  virtual void succeed(BoundedValues& /*rotated*/, const WorkTypes& /*types*/) const {}
+  /// For a last step, which takes each element by itself: its roundings.
   virtual void follow(Epilogue& /*epilogue*/, const WorkTypes& /*types*/) const {}
 };
 

@@ -80,11 +80,11 @@ struct ThirdStep : Step {
   void change(Effect& effect) const override {
     effect.broken |= {Invariant::exact_input, Invariant::unrotated_bits};
   }
-  void precede(BoundedInput& input, const WorkTypes& types) const override {
+  void precede(BoundedValues& input, const WorkTypes& types) const override {
     const Rounding each = operation_in(types.data, types.flush);
-    for (Index i = 0; i < input.exact.shape().elements(); ++i) {
-      input.exact.set(0, i, input.exact.at(0, i) / 3);
-      input.radius.set(0, i, std::fabs(input.exact.at(0, i)) * each.then(each).relative);
+    for (Index i = 0; i < input.shape.elements(); ++i) {
+      input.exact[i] /= 3;
+      input.radius[i] = std::fabs(input.exact[i]) * each.then(each).relative;
     }
   }
 };
