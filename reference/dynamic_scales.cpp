@@ -1,0 +1,83 @@
+#include "reference/dynamic_scales.hpp"
+
+namespace ropecheck {
+namespace {
+
+struct MagnitudeRange {
+  double least = 0;
+  double most = 0;
+};
+
+/// Of the largest magnitude among these elements. `most` is not finite if nothing is known.
+MagnitudeRange largest_among(const BoundedValues& values, Index first, Index count) {
+  const double common = values.common[first / values.shape.channels];
+  MagnitudeRange range;
+  for (Index i = first; i < first + count; ++i) {
+    const double size = std::fabs(values.exact[i]);
+    const double radius = values.radius[i] + common * (size + values.radius[i]);
+    if (!std::isfinite(size + radius)) return {0, size + radius};
+    range = {std::max(range.least, size - radius), std::max(range.most, size + radius)};
+  }
+  return range;
+}
+
+/// The scale is a quotient, or a product with a rounded reciprocal. So is each scaled value.
+Rounding quotient_error(const WorkTypes& types) {
+  const Rounding each = operation_in(types.arithmetic, types.flush)
+                            .then(cast(types.arithmetic, DType::f32, types.flush));
+  return each.then(each).then(each).then(each);
+}
+
+MagnitudeRange scales_for(MagnitudeRange largest, const DynamicScaling& rule, DType dtype,
+                          const WorkTypes& types) {
+  const Rounding error = quotient_error(types);
+  const double slack = error.relative * (rule.power_of_two ? 2 : 1);
+  const auto absolute = static_cast<double>(error.absolute);
+  MagnitudeRange scale{
+      std::max(largest.least / largest_finite(dtype) * (1 - slack) - absolute, 0.0),
+      std::max(largest.most, rule.floor) / largest_finite(dtype) * (1 + slack) + absolute};
+  if (rule.power_of_two) scale.most = std::exp2(std::ceil(std::log2(scale.most)));
+  return scale;
+}
+
+}  // namespace
+
+ScaledJudgement judge_scaled(const Bounds& bounds, BoundedValues allowed,
+                             const DynamicScaling& rule, const Tensor& y, const Tensor& scales) {
+  const Shape shape = allowed.shape;
+  const WorkTypes& types = bounds.types();
+  const Rounding stored = quotient_error(types).then(storage(DType::f32, y.dtype(), types.flush));
+  const Index size = rule.group_size(shape.channels);
+  Tensor products(DType::f64, shape);
+  ScaledJudgement result;
+  for (Index i = 0; i < scales.shape().elements(); ++i) {
+    const Index vector = i / scales.shape().channels;
+    const Index group = i % scales.shape().channels;
+    const Index first = vector * shape.channels + group * size;
+    const Index count = std::min(size, shape.channels - group * size);
+    const MagnitudeRange largest = largest_among(allowed, first, count);
+    if (!(2 * largest.most < std::min(bounds.result_limit(), largest_finite(DType::f32)))) {
+      allowed.give_up(first, count);
+      continue;
+    }
+    const auto [least, most] = scales_for(largest, rule, y.dtype(), types);
+    const double scale = scales.at(0, i);
+    int exponent = 0;
+    const bool is_right = scale >= least && scale <= most &&
+                          (!rule.power_of_two || std::frexp(scale, &exponent) == 0.5);
+    if (!is_right && result.scales.passed()) {
+      result.scales = {std::numeric_limits<double>::infinity(),
+                       {vector, group, 0, scale, (least + most) / 2, (most - least) / 2}};
+    }
+    for (Index element = first; element < first + count; ++element) {
+      double& radius = allowed.radius[element];
+      radius += stored.relative * (std::fabs(allowed.exact[element]) + radius) +
+                static_cast<double>(stored.absolute) * most;
+      products.set(0, element, y.at(0, element) * scale);
+    }
+  }
+  result.values = judge_within(bounds, allowed, products);
+  return result;
+}
+
+}  // namespace ropecheck
