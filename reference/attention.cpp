@@ -1,0 +1,144 @@
+#include "reference/attention.hpp"
+
+#include <numeric>
+
+namespace ropecheck {
+namespace {
+
+/// Scores that are less sure than this say nothing of a result.
+constexpr double kMostScoreError = 16;
+
+double radius_with_factor(const BoundedValues& values, Index element) {
+  const double common = values.common[element / values.shape.channels];
+  return values.radius[element] * (1 + common) + common * std::fabs(values.exact[element]);
+}
+
+double compounded(double roundings, DType dtype) {
+  return std::expm1(roundings * std::log1p(unit_roundoff(dtype)));
+}
+
+/// A sum of weights at their least, their exact value and their most.
+struct WeightSum {
+  double least = 0;
+  double exact = 0;
+  double most = 0;
+
+  void add(const WeightSum& other, double times = 1) {
+    least += other.least * times;
+    exact += other.exact * times;
+    most += other.most * times;
+  }
+};
+
+struct Score {
+  double value = 0;
+  double radius = 0;
+};
+
+}  // namespace
+
+void AttendedSequence::append(const BoundedValues& keys, const Tensor& values, Index first,
+                              Index count) {
+  const Shape shape = keys.shape;
+  heads_.resize(shape.heads);
+  for (Index vector = first * shape.heads; vector < (first + count) * shape.heads; ++vector) {
+    Head& head = heads_[vector % shape.heads];
+    std::vector<Value>& own = head.values.emplace_back();
+    for (Index channel = 0; channel < shape.channels; ++channel) {
+      head.keys.push_back(keys.exact[vector * shape.channels + channel]);
+      head.radius.push_back(radius_with_factor(keys, vector * shape.channels + channel));
+      const double size = std::fabs(head.keys.back()) + head.radius.back();
+      head.largest_key = std::isnan(size) ? std::numeric_limits<double>::infinity()
+                                          : std::max(head.largest_key, size);
+      if (const double value = values.at(vector, channel); value != 0)
+        own.push_back({channel, value});
+    }
+  }
+  tokens_ += count;
+}
+
+void AttendedSequence::truncate(Index tokens) {
+  for (Head& head : heads_) {
+    head.keys.resize(std::ssize(head.keys) / std::max<Index>(tokens_, 1) * tokens);
+    head.radius.resize(head.keys.size());
+    head.values.resize(tokens);
+  }
+  tokens_ = tokens;
+}
+
+void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index visible,
+                              const WorkTypes& types, BoundedValues& results) const {
+  const Index channels = queries.shape.channels;
+  const Index first = vector * channels;
+  const Head& head =
+      heads_[vector % queries.shape.heads / (queries.shape.heads / std::ssize(heads_))];
+  const DType wide = types.arithmetic == DType::f64 ? DType::f64 : DType::f32;
+  const DType narrow = size_of(types.data) < size_of(wide) ? types.data : wide;
+  const double scale = softmax_scale(channels);
+  // The products and their sum; the scale, with log2 e, on q or k; and the score, before and after.
+  const double of_terms = (1 + compounded(static_cast<double>(channels + 4), wide)) *
+                              (1 + compounded(1, narrow)) * (1 + compounded(2, types.arithmetic)) -
+                          1;
+  const auto underflow = static_cast<double>(operation_in(narrow, types.flush).absolute);
+
+  std::vector<Score> scores(visible, {0, 2 * underflow});
+  double reach = 0;  // No score is larger, masked or not.
+  double faint = 0;  // The sizes of the channels of q that are too small to be worth a pass.
+  for (Index channel = 0; channel < channels; ++channel) {
+    const double q = queries.exact[first + channel];
+    const double q_radius = radius_with_factor(queries, first + channel) + underflow / scale;
+    reach += (std::fabs(q) + q_radius) * head.largest_key;
+    if (q == 0) faint += q_radius * (1 + of_terms) * head.largest_key;
+    for (Index token = 0; token < visible && q != 0; ++token) {
+      const double k = head.keys[token * channels + channel];
+      const double largest =
+          (std::fabs(q) + q_radius) *
+          (std::fabs(k) + head.radius[token * channels + channel] + underflow / scale);
+      scores[token].value += scale * q * k;
+      scores[token].radius += scale * (largest * (1 + of_terms) - std::fabs(q * k));
+    }
+  }
+  const Score top = std::ranges::max(scores, {}, &Score::value);
+  const double least_sure = std::ranges::max(scores, {}, &Score::radius).radius + scale * faint;
+  if (!(2 * reach < largest_finite(narrow) && least_sure < kMostScoreError))
+    return results.give_up(first, channels);
+
+  WeightSum total;
+  std::vector<WeightSum> weights(channels);
+  std::vector<WeightSum> weighted(channels);
+  std::vector<double> value_sums(channels);
+  for (Index token = 0; token < visible; ++token) {
+    const double below = scores[token].value - top.value;
+    // The difference from the largest score is rounded, and so is its product with log2 e.
+    const double radius = scores[token].radius + scale * faint +
+                          compounded(2, types.arithmetic) * (2 * least_sure - below);
+    const WeightSum weight{std::exp(below - radius), std::exp(below), std::exp(below + radius)};
+    total.add(weight);
+    for (const auto [channel, size] : head.values[token]) {
+      weights[channel].add(weight);
+      weighted[channel].add(weight, size);
+      value_sums[channel] += size;
+    }
+  }
+  // Two sums over the tokens, which an online softmax rescales as it goes; exp in each of them; the
+  // division; and the weights, partial results and the result in the data's type.
+  const double relative = (1 + compounded(static_cast<double>(4 * visible + 16), wide)) *
+                              (1 + compounded(3, types.arithmetic)) * (1 + compounded(3, narrow)) -
+                          1;
+  for (Index channel = 0; channel < channels; ++channel) {
+    // A channel is largest where the weights that feed it are, and all the others are least.
+    const WeightSum& own = weights[channel];
+    const double most =
+        weighted[channel].most / (std::max(total.least - own.least, 0.0) + own.most);
+    const double least =
+        weighted[channel].least / (std::max(total.most - own.most, 0.0) + own.least);
+    const double exact = weighted[channel].exact / total.exact;
+    results.exact[first + channel] = exact;
+    results.radius[first + channel] =
+        std::max(most * (1 + relative) - exact, exact - least * (1 - relative)) +
+        2 * smallest_normal(narrow) * (types.flush ? 1 : unit_roundoff(narrow)) *
+            (value_sums[channel] + 1);
+  }
+}
+
+}  // namespace ropecheck
