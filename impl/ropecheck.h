@@ -89,6 +89,57 @@ enum {
   ROPECHECK_EMPTY_NEVER = 2       /* No such call is sent. */
 };
 
+/* Fused steps, in the order norm, rotation, scale, conversion, cache write. See docs/fused.md. */
+enum {
+  ROPECHECK_NORM_NONE = 0,
+  ROPECHECK_NORM_RMS = 1,       /* Of each head. */
+  ROPECHECK_NORM_RMS_TOKEN = 2, /* Of all the heads of a token, for q and for k. */
+  ROPECHECK_NORM_LAYER = 3      /* Of each head. */
+};
+enum { ROPECHECK_WEIGHT_W = 0, ROPECHECK_WEIGHT_ONE_PLUS_W = 1, ROPECHECK_WEIGHT_NONE = 2 };
+enum { ROPECHECK_NORM_BEFORE = 0, ROPECHECK_NORM_AFTER = 1 };
+enum { ROPECHECK_NORMS_QK = 0, ROPECHECK_NORMS_Q = 1, ROPECHECK_NORMS_K = 2 };
+/* For blocks of B tokens, H heads of D channels, and tiles of x channels or tokens. */
+enum {
+  ROPECHECK_CACHE_NONE = 0,
+  ROPECHECK_CACHE_NHD = 1,     /* [blocks, B, H, D] */
+  ROPECHECK_CACHE_HND = 2,     /* [blocks, H, B, D] */
+  ROPECHECK_CACHE_FLAT = 3,    /* [slots, H * D] */
+  ROPECHECK_CACHE_TILED = 4,   /* K is [blocks, H, D / x, B, x], and V [blocks, H, D, B]. */
+  ROPECHECK_CACHE_MLA = 5,     /* [blocks, B, D], of the one key. */
+  ROPECHECK_CACHE_SHUFFLED = 6 /* K is tiled, and V [blocks, H, B / x, D, x]. */
+};
+enum { ROPECHECK_BY_SLOTS = 0, ROPECHECK_BY_BLOCK_TABLE = 1 };
+/* What a slot of -1 means. A skipped output may hold anything. */
+enum {
+  ROPECHECK_PADDING_NONE = 0, /* It is never sent. */
+  ROPECHECK_PADDING_SKIP_WRITE = 1,
+  ROPECHECK_PADDING_SKIP_K = 2,
+  ROPECHECK_PADDING_SKIP_TOKEN = 3
+};
+enum {
+  ROPECHECK_RETURNS_QK = 0,
+  ROPECHECK_RETURNS_Q = 1,      /* k exists only in the cache. */
+  ROPECHECK_RETURNS_NOTHING = 2 /* So does q, of a kernel that takes no k. */
+};
+/* A set: the static scales that the kernel applies. Under KV, k_scale and v_scale are one. */
+enum {
+  ROPECHECK_Q_SCALE = 1,
+  ROPECHECK_K_SCALE = 2,
+  ROPECHECK_V_SCALE = 4,
+  ROPECHECK_KV_SCALE = 8
+};
+enum { ROPECHECK_SCALE_MULTIPLY = 0, ROPECHECK_SCALE_DIVIDE = 1, ROPECHECK_SCALE_DYNAMIC = 2 };
+enum { ROPECHECK_PACKED_NONE = 0, ROPECHECK_PACKED_QKV = 1, ROPECHECK_PACKED_Q_GATE = 2 };
+/* A set: the unrotated parts that come in tensors of their own, as in MLA. */
+enum { ROPECHECK_Q_NOPE = 1, ROPECHECK_K_NOPE = 2 };
+enum {
+  ROPECHECK_NOPE_JOINED = 0,   /* q_out and k_out hold both parts, in the spec's order. */
+  ROPECHECK_NOPE_SEPARATE = 1, /* The unrotated parts go to q_nope_out and k_nope_out. */
+  ROPECHECK_NOPE_NONE = 2      /* They go nowhere, but into a cache. */
+};
+enum { ROPECHECK_KIND_ROTATION = 0, ROPECHECK_KIND_ATTENTION = 1 };
+
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
  * never NULL and never negative, and `byte_offset` is always 0. */
 typedef struct ropecheck_tensor {
@@ -197,6 +248,52 @@ typedef struct ropecheck_call {
    * move the later ones down by `count` positions. */
   int64_t keep;
   int64_t count;
+
+  int64_t q_heads;
+  int64_t k_heads;
+
+  /* [head_dim], or [heads * head_dim] under ROPECHECK_NORM_RMS_TOKEN. */
+  const ropecheck_tensor* q_weight;
+  const ropecheck_tensor* k_weight;
+  const ropecheck_tensor* q_bias;
+  const ropecheck_tensor* k_bias;
+  double eps;
+
+  /* Written in place. Only the first axis may have a padded stride. With a cache there is no
+   * v_out, and a kernel without k stores q in k_cache. */
+  const ropecheck_tensor* k_cache;
+  const ropecheck_tensor* v_cache;
+  /* Shaped like one axis of `positions`. A token goes to block slot / B, at slot % B. */
+  const ropecheck_tensor* slots;
+  /* [rows, pages] and [rows]. Token t of row b is number i = cache_lens[b] + t of its sequence, and
+   * goes to block block_table[b][i / B], at i % B. */
+  const ropecheck_tensor* block_table;
+  const ropecheck_tensor* cache_lens;
+
+  /* Of results in 8 bits; else 1. With a cache, k_scale and v_scale are the cache's. */
+  double q_scale;
+  double k_scale;
+  double v_scale;
+  /* Dynamic scales, to be written: f32, and shaped like their output with groups in place of
+   * channels. Those of a cache are [blocks, B, heads, groups]. */
+  const ropecheck_tensor* q_scales;
+  const ropecheck_tensor* k_scales;
+  const ropecheck_tensor* v_scales;
+
+  /* Shaped like q. gate_out is a copy of gate. */
+  const ropecheck_tensor* gate;
+  const ropecheck_tensor* gate_out;
+  /* The buffer that q, k and v are views of, with their heads in that order; or that q and gate
+   * are, with each head of q followed by its gate. */
+  const ropecheck_tensor* qkv;
+  const ropecheck_tensor* q_gate;
+  /* Where `nope` is declared, q and k hold only their rotated channels. */
+  const ropecheck_tensor* q_nope;
+  const ropecheck_tensor* k_nope;
+  const ropecheck_tensor* q_nope_out;
+  const ropecheck_tensor* k_nope_out;
+
+  double softmax_scale; /* Of attention: 1 / sqrt(head_dim). */
 } ropecheck_call;
 
 typedef int (*ropecheck_callback)(void* state, const ropecheck_call* call);
@@ -258,6 +355,39 @@ typedef struct ropecheck_plugin {
   /* Optional, and called once after loading. An error says that the kernel cannot run on this
    * machine, as with a driver that is too old: the run then ends unjudged, with no finding. */
   int (*prepare)(ropecheck_message* message);
+
+  const int32_t* rotary_dims; /* Ends with 0. Default: any that `partial` allows. */
+  int32_t shared_key;         /* Nonzero: k has one head. */
+
+  int32_t norm;        /* ROPECHECK_NORM_NONE... */
+  int32_t norm_weight; /* ROPECHECK_WEIGHT_... */
+  int32_t norm_order;  /* ROPECHECK_NORM_BEFORE or _AFTER. */
+  int32_t norms;       /* ROPECHECK_NORMS_... */
+  int32_t norm_bias;   /* Nonzero: a LayerNorm adds q_bias and k_bias. */
+  int32_t f32_weights; /* Nonzero: weights and biases are f32, whatever the data's type. */
+  double eps;          /* For a kernel that has it built in. Default: it varies. */
+
+  int32_t cache_layout;       /* ROPECHECK_CACHE_... */
+  int32_t cache_addressing;   /* ROPECHECK_BY_... */
+  int32_t padding_slots;      /* ROPECHECK_PADDING_... */
+  int32_t returns;            /* ROPECHECK_RETURNS_... */
+  const int32_t* block_sizes; /* Ends with 0. Default: any. */
+  uint32_t cache_dtypes;      /* A set. Default: ROPECHECK_DATA. */
+
+  uint32_t scales;            /* A set of ROPECHECK_Q_SCALE and the like. */
+  int32_t scale_mode;         /* ROPECHECK_SCALE_... */
+  int32_t scale_group;        /* Channels to a dynamic scale. Default: a head. */
+  int32_t scale_power_of_two; /* Nonzero: a dynamic scale is raised to one. */
+  double scale_floor;         /* A group's largest value may be raised to this. Default: 1e-4. */
+
+  int32_t gate;         /* Nonzero: the kernel copies call->gate. */
+  int32_t packed;       /* ROPECHECK_PACKED_... */
+  uint32_t nope;        /* A set of ROPECHECK_Q_NOPE and ROPECHECK_K_NOPE. */
+  int32_t nope_outputs; /* ROPECHECK_NOPE_... */
+
+  /* Under ROPECHECK_KIND_ATTENTION, q_out is causal softmax(q k^T softmax_scale) v, of the rotated
+   * q and k, and there is no other output. With `append`, earlier calls' tokens count too. */
+  int32_t kind;
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \
