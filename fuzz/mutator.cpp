@@ -189,7 +189,10 @@ class Mutator {
   }
 
   void change_feature() {
-    const auto features = all_features();
+    std::vector<const Feature*> features;
+    std::ranges::copy_if(all_features(), std::back_inserter(features), [&](const Feature* feature) {
+      return !feature->info().is_fused || feature->is_declared(*declaration_);
+    });
     any_of(features)->mutate(*declaration_, mix(seed_, ++draws_), call());
   }
 
@@ -210,7 +213,7 @@ class Mutator {
     if (!input_.property->profile.several_calls && !input_.c.is_script())
       input_.c.calls = {Call(call())};
     call_ = 0;
-    call() = preserving(input_.property->needs, call());
+    call() = preserving(input_.property->needs_of(*declaration_), call());
     input_.c.invalid = input_.property->profile.invalid ? any<Invalid>() : Invalid::none;
   }
 
@@ -218,7 +221,7 @@ class Mutator {
   void repeat_call() {
     if (!input_.c.is_script() && !input_.property->profile.several_calls) {
       input_.property = &find_property("history");
-      call() = preserving(input_.property->needs, call());
+      call() = preserving(input_.property->needs_of(*declaration_), call());
     }
     const Call repeated = call();
     input_.c.calls.insert(input_.c.calls.begin() + static_cast<Index>(++call_), repeated);

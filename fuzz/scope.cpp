@@ -11,11 +11,10 @@ std::string text_of(const Input& input) {
 }
 
 const Declaration* Scope::admit(const Input& input) const {
-  if (index_of(*input.property) == properties.size() || malformation(input.c) ||
-      input.property->why_not(input.c))
-    return nullptr;
+  if (index_of(*input.property) == properties.size() || malformation(input.c)) return nullptr;
   const auto found = std::ranges::find_if(declarations, [&](const Declaration& declaration) {
-    return !objection(declaration, input.c) && !input.property->why_not(declaration);
+    return !objection(declaration, input.c) && !input.property->why_not(declaration) &&
+           !input.property->why_not(declaration, input.c);
   });
   return found == declarations.end() ? nullptr : &*found;
 }

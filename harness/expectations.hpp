@@ -17,6 +17,7 @@ class Expectations {
         authority_(authority),
         table_dtype_(table_dtype) {}
 
+  const Declaration& declaration() const { return declaration_; }
   const Spec& spec() const { return spec_; }
   void set_spec(const Spec& spec) {
     spec_ = spec;

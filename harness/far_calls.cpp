@@ -3,13 +3,15 @@
 #include <cmath>
 
 #include "harness/cases/admission.hpp"
+#include "harness/features/feature.hpp"
 #include "harness/kinds/kind.hpp"
 
 namespace ropecheck {
 
 bool can_measure_frequency(const Declaration& d, const Spec& spec, const Call& call) {
   const Index last = kAnchorPosition + (has_position_ids(d) ? 0 : call.sent_tokens());
-  return offers(d, Ability::any_positions) && offers(d, Ability::further_calls) &&
+  return preserves(d, call, {Invariant::dtype, Invariant::exact_input, Invariant::every_result}) &&
+         offers(d, Ability::any_positions) && offers(d, Ability::further_calls) &&
          lowest_position(d, spec) <= kAnchorPosition && last <= highest_position(d, spec);
 }
 

@@ -46,7 +46,7 @@ Index Instance::send(const Call& call, Index length, Staging& staging) {
     throw NoRoom{};
   const bool refused = reply.answer == Answer::error || reply.answer == Answer::declined;
   if (refused && call.is_empty() && target_.declaration().empty == Empty::may_refuse) {
-    if (auto failure = staging.buffers().audit(staging.outputs())) throw Violation{*failure};
+    if (auto failure = staging.buffers().audit(staging.writable())) throw Violation{*failure};
     throw RefusedEmpty{};
   }
   expect_ok(reply, &staging.buffers());
@@ -67,7 +67,7 @@ bool Instance::refuses(const Spec& told, Staging& staging) {
   if (reply.answer == Answer::ok) reply = reply_to(staging.frame());
   const bool refused = reply.answer == Answer::error || reply.answer == Answer::aborted;
   if (!refused && reply.answer != Answer::malformed) expect_ok(reply, &staging.buffers());
-  if (auto failure = staging.buffers().audit(staging.outputs())) throw Violation{*failure};
+  if (auto failure = staging.buffers().audit(staging.writable())) throw Violation{*failure};
   expect_ok(target_.destroy(timeout_));
   return refused;
 }

@@ -21,7 +21,8 @@ Session::Session(Target& target, const Conditions& conditions, const Spec& spec,
 bool Session::accepts(const Call& call) const { return !objection(declaration(), spec(), call); }
 
 Tensor Session::values_for(const Call& call) const {
-  return declaration().takes_v() && call.carries_data() ? make_values(spec(), call) : Tensor();
+  if (!declaration().takes_v() || !call.carries_data()) return {};
+  return declaration().attends() ? make_marks(spec(), call) : make_values(spec(), call);
 }
 
 Output Session::run(const Call& call, const Tensor& x, Audit audit) {
@@ -57,8 +58,10 @@ Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit au
       call.carries_data() && coverage_.note_call({declaration(), spec(), call}, stored,
                                                  bounds(call.dtype, length), measurable);
   Output output = read_output(inputs, staging, audit);
-  for (Tensor* result : {&output.q, &output.k})
-    *result = with_pairing(spec(), std::move(*result), effect.writes, spec().pairing);
+  for (Tensor* result : {&output.q, &output.k}) {
+    if (!declaration().attends())
+      *result = with_pairing(spec(), std::move(*result), effect.writes, spec().pairing);
+  }
   if (reaches_far) note_doubts(call, x, output);
   return output;
 }
@@ -66,9 +69,7 @@ Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit au
 void Session::note_doubts(const Call& call, const Tensor& x, const Output& output) {
   // Each doubted call costs one more, and a case may have hundreds that are alike.
   constexpr std::size_t kMostDoubted = 4;
-  if (doubted_.size() == kMostDoubted ||
-      !preserves(call, {Invariant::dtype, Invariant::exact_input}))
-    return;
+  if (doubted_.size() == kMostDoubted) return;
   const Bounds after =
       expectations_.bounds(output.length, call.dtype, steps_of(declaration(), call, Side::query));
   std::vector<FarHead> heads = doubted_heads(after, call, x, output.rotated());
@@ -77,16 +78,14 @@ void Session::note_doubts(const Call& call, const Tensor& x, const Output& outpu
 
 Output Session::read_output(const CallInputs& inputs, Staging& staging, Audit audit) {
   GuardedBuffers& buffers = staging.buffers();
-  Output output{.length = instance_.length()};
-  for (const auto& [operand, tensor] : staging.outputs())
-    (operand == Operand::q_out ? output.q : (operand == Operand::k_out ? output.k : output.v)) =
-        buffers.read(tensor);
+  Output output = staging.read();
+  output.length = instance_.length();
   if (conditions_.observer) conditions_.observer({inputs, output, instance_.calls() == 1});
   if (audit == Audit::off) return output;
   for (const auto& [operand, tensor] : staging.outputs()) {
     if (auto failure = buffers.find_unwritten(operand, tensor)) throw Violation{*failure};
   }
-  if (auto failure = buffers.audit(staging.outputs())) throw Violation{*failure};
+  if (auto failure = buffers.audit(staging.writable())) throw Violation{*failure};
   return output;
 }
 

@@ -13,19 +13,6 @@
 
 namespace ropecheck {
 
-/// After an append, `k` and `v` are all that the cache holds. Planes are in their input channels,
-/// whatever the pairing.
-struct Output {
-  Tensor q;
-  Tensor k;
-  Tensor v;
-  /// The settled length that applied to the call.
-  Index length = 0;
-
-  /// q and k together, as they were sent.
-  Tensor rotated() const { return k.shape().heads == 0 ? q : concatenate(q, k, Dimension::heads); }
-};
-
 /// One answered call, with its tensors in the channel order that the kernel sees.
 struct Exchange {
   const CallInputs& inputs;
@@ -62,6 +49,7 @@ class Session {
   Bounds bounds_after(Steps steps, DType dtype) {
     return expectations_.bounds(length_, dtype, std::move(steps));
   }
+  Expectations& expectations() { return expectations_; }
   Coverage& coverage() { return coverage_; }
   const WaiverMatcher& waivers() const { return waivers_; }
 

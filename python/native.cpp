@@ -180,7 +180,9 @@ EXPORTED const char* ropecheck_parameters() {
   Json parameters;
   const auto add = [&](const PythonParameter& parameter, std::string_view operand) -> Json& {
     Json& row = parameters[std::string(parameter.name)];
-    row = {{"operand", operand}, {"angles", to_json_value(parameter.angles)}};
+    row = {{"operand", operand},
+           {"angles", to_json_value(parameter.angles)},
+           {"fused", parameter.of_fused_kernels}};
     for (const Operation operation : all_values<Operation>()) {
       if (parameter.operations.contains(operation)) row["operations"].push_back(name(operation));
     }
@@ -193,11 +195,13 @@ EXPORTED const char* ropecheck_parameters() {
   for (const Scalar scalar : all_values<Scalar>()) {
     const ScalarRow& row = row_of(scalar);
     // Its type in JSON is the one that the kernel gets.
-    add(row.parameter, name(scalar))["unset"] = std::visit(
+    const Json unset = std::visit(
         [&]<class T>(T ropecheck_call::*) {
           return row.is_flag() ? Json(row.unset != 0) : Json(static_cast<T>(row.unset));
         },
         row.field);
+    for (const PythonParameter& parameter : row.parameters)
+      add(parameter, name(scalar))["unset"] = unset;
   }
   return kept(dump(parameters));
 }

@@ -101,7 +101,8 @@ const Specimen* Lab::run(const Case& c, const Property& property) {
   const Index most = std::max(kMostElementsVaried, 2 * elements_of(symptoms_.reproducer.failing));
   const Index most_entries =
       std::max(kMostTableEntriesVaried, 2 * table_entries_of(symptoms_.reproducer.failing));
-  if (!trial_.admits(c) || (&property == &trial_.property && property.why_not(c)) ||
+  if (!trial_.admits(c) ||
+      (&property == &trial_.property && property.why_not(trial_.declaration, c)) ||
       elements_of(c) > most || (has_whole_tables() && table_entries_of(c) > most_entries) ||
       std::ranges::count(tried_, c) > 0 || elements_left_ < 0 || deaths_left_ == 0 ||
       std::chrono::steady_clock::now() - start_ > kLabTime)

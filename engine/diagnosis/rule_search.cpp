@@ -78,7 +78,8 @@ bool may_suggest(const Precision& looser, const Trial& trial, const Symptoms& sy
   const auto passes = [&](const Case& c) {
     return std::ranges::none_of(std::array{"orthogonality", "reference"}, [&](const char* name) {
       const Property& property = find_property(name);
-      return !property.why_not(c) && run_case(trial.target, conditions, property, c).failure;
+      return !property.why_not(trial.declaration, c) &&
+             run_case(trial.target, conditions, property, c).failure;
     });
   };
   return resolves && std::ranges::all_of(symptoms.others, passes);

@@ -4,6 +4,7 @@
 
 #include "engine/gate/verdict.hpp"
 #include "harness/cases/limits.hpp"
+#include "harness/kinds/kind.hpp"
 #include "reference/length.hpp"
 
 namespace ropecheck {
@@ -60,6 +61,11 @@ Caveats caveats_of(const Result& result) {
     if (origin != std::string::npos) caveats.push_back("a guessed " + line.substr(0, origin));
   }
   add_handed_angles(result, caveats);
+  if (result.declaration.attends())
+    caveats.emplace_back("the rotation as attention's weights show it");
+  if (result.declaration.attends() && !offers(result.declaration, Ability::any_positions))
+    caveats.push_back(
+        fmt::format("contexts of up to {} tokens", result.total.farthest_resolved + 1));
   if (result.declaration.gain == GainPlace::elsewhere)
     caveats.emplace_back("a gain that is applied elsewhere");
   for (const PropertyResult& property : result.properties) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/gate/plan.hpp"
+#include "harness/features/feature.hpp"
 #include "harness/kinds/kind.hpp"
 
 namespace ropecheck {
@@ -20,10 +21,12 @@ std::string why_not_exercised(const Result& result, const Trait& trait) {
   if (result.shard.count > 1) return "not in this shard";
   if (result.cases_left > 0) return "the time ran out";
   const bool is_huge = trait.scope == TraitScope::huge_call;
-  const bool is_deep = is_huge || (trait.scope == TraitScope::long_call &&
-                                   !offers(result.declaration, Ability::features));
+  const bool is_deep =
+      is_huge || (trait.scope == TraitScope::long_call && !can_sample(result.declaration));
   const bool is_large =
       is_huge || trait.scope == TraitScope::long_call || trait.scope == TraitScope::big_call;
+  if (is_large && result.declaration.attends()) return "attention costs too much";
+  if (is_huge && result.declaration.writes_cache()) return "a cache is judged whole";
   if (is_large && result.declaration.max_tokens != 0) return "limited by max_tokens";
   if (is_large && result.fuzzing) return "fuzzed cases are small; run check";
   if (is_deep && result.level != Level::deep) return "needs --level deep";
@@ -59,8 +62,10 @@ std::vector<Gap> gaps_of(const Result& result) {
     const bool of_axes = trait.scope == TraitScope::several_axes;
     if (result.total.saw(trait.name) || (fixed && (of_axes || trait.scope == TraitScope::spec)))
       continue;
-    // One entry stands for all that need several axes.
-    if (of_axes && !has_axes && !trait.is_declared(declaration)) continue;
+    // One entry stands for all that need several axes, and none for fused steps.
+    if (((of_axes && !has_axes) || trait.scope == TraitScope::fused) &&
+        !trait.is_declared(declaration))
+      continue;
     gaps.push_back({trait.name, why_not_exercised(result, trait)});
   }
   if (fixed) return gaps;

@@ -33,6 +33,19 @@ Index memory_bytes() {
   return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, physical) : physical;
 }
 
+/// Its cost grows with the square of the tokens.
+CaseScale scale_for_attention(const Declaration& declaration, const Property& property,
+                              Index case_index) {
+  const Index ordinal = case_index + 1;
+  const bool scripted = offers(declaration, Ability::scripts) && property.essential &&
+                        property.profile.script == Script::appends;
+  if (scripted && ordinal == property.cases + kStretch) return CaseScale::long_context;
+  if (scripted && ordinal % kCasesPerBig == kStretch - 3) return CaseScale::generation;
+  const bool is_long =
+      (scripted || property.profile.largest_calls) && ordinal % (2 * kStretch) == kStretch;
+  return is_long ? CaseScale::context : CaseScale::ordinary;
+}
+
 }  // namespace
 
 std::vector<Block> blocks_of(const Property& property, Level level) {
@@ -53,21 +66,22 @@ std::vector<Block> in_growing_pieces(const Block& block) {
 }
 
 CaseScale scale_of(const Declaration& declaration, const Property& property, Index case_index) {
-  const bool can_sample = property.profile.largest_calls && offers(declaration, Ability::features);
+  if (declaration.attends()) return scale_for_attention(declaration, property, case_index);
+  const bool samples = property.profile.largest_calls && can_sample(declaration);
   // Large cases end a stretch, so that a fault which any case shows is first met in a small one.
   const Index ordinal = case_index + 1;
   const Index into_deep = ordinal - property.cases;
-  if (into_deep == kStretch && can_sample && can_afford_huge(declaration)) {
+  if (into_deep == kStretch && samples && can_afford_huge(declaration)) {
     return CaseScale::huge;
   }
   if (into_deep > 0 && into_deep % kCasesPerLong == 2 * kStretch) return CaseScale::long_sequence;
-  if (can_sample && ordinal == 2 * kStretch - kLongPlace) return CaseScale::long_sequence;
+  if (samples && ordinal == 2 * kStretch - kLongPlace) return CaseScale::long_sequence;
   if (ordinal % kCasesPerBig == kStretch) return CaseScale::big;
   const CaseProfile& profile = property.profile;
   const bool scripted = offers(declaration, Ability::scripts) && profile.script == Script::appends;
   if (ordinal % kCasesPerBig == kStretch - 3 && (scripted || profile.several_calls))
     return CaseScale::generation;
-  const bool prefills = scripted || can_sample;
+  const bool prefills = scripted || samples;
   const Index to_stretch_end = kStretch - 1 - case_index % kStretch;
   if (prefills && to_stretch_end < kPrefillsPerStretch) return CaseScale::prefill;
   if (profile.largest_calls && to_stretch_end == kSweepPlace &&

@@ -10,7 +10,7 @@ void adapt(const Declaration& declaration, const Property& property, Case& c) {
   Objection found = objection(declaration, c);
   if (!found) found = property.why_not(declaration);
   if (found) throw InputError("the case does not apply to this target: " + *found);
-  if ((found = property.why_not(c))) throw InputError(*found);
+  if ((found = property.why_not(declaration, c))) throw InputError(*found);
 }
 
 }  // namespace

@@ -116,11 +116,27 @@ Index highest_position(const Declaration& declaration, const Spec& spec) {
   return std::min(highest, kTableEntryLimit / spec.planes() - 1);
 }
 
+bool keeps_planes_in_place(const Declaration& d) {
+  return std::ranges::none_of(
+      d.pairings, [](Pairing pairing) { return rule_of(pairing).written_as.has_value(); });
+}
+
 bool can_shift(const Spec& spec) {
   return !rule_of(spec.schedule.kind).decays && !depends_on_length(spec.schedule.kind);
 }
 
+Objection hidden_keys_objection(const Declaration& d, ScheduleKind kind) {
+  if (!d.cache || !d.attends() || !depends_on_length(kind)) return std::nullopt;
+  return fmt::format(
+      "under {} a cache may keep or redo its keys, and attention hides which; judge it as a "
+      "function",
+      name(kind));
+}
+
 Objection objection(const Declaration& d, const Spec& spec) {
+  if (auto found = hidden_keys_objection(d, spec.schedule.kind)) return found;
+  if (!d.nope.empty() && spec.rotary_dim >= spec.head_dim)
+    return "the target takes unrotated parts, and every channel is rotated";
   if (rule_of(spec.schedule.kind).decays && delivers_cos_sin(d.angles) && d.takes_k()) {
     return fmt::format("{} gives q and k different gains, which one table cannot hold",
                        name(spec.schedule.family()));
@@ -136,6 +152,8 @@ Objection objection(const Declaration& d, const Spec& spec) {
   if (d.spec)
     return same_rotation(spec, *d.spec) ? Objection{} : "the target is fixed to another spec";
   if (auto found = arrangement_objection(d, spec)) return found;
+  if (!d.rotary_dims.empty() && !contains(d.rotary_dims, spec.rotary_dim))
+    return fmt::format("rotary_dim {} is not declared", spec.rotary_dim);
   const bool declared = d.head_dims.empty() ? spec.head_dim % 2 == 0 && spec.head_dim <= 512
                                             : contains(d.head_dims, spec.head_dim);
   return declared ? Objection{} : fmt::format("head_dim {} is not declared", spec.head_dim);
@@ -145,7 +163,7 @@ Objection objection(const Declaration& d, const Spec& spec, const Call& call) {
   if (auto found = kind_of(d).call_objection(d, spec, call)) return found;
   if (!contains(d.dtypes, call.dtype)) return fmt::format("{} is not declared", name(call.dtype));
   for (const Feature* feature : all_features()) {
-    if (auto found = feature->objection(d, call)) return found;
+    if (auto found = feature->objection({d, spec, call})) return found;
   }
   if (!call.carries_data()) return std::nullopt;
   if (d.takes_k() != (call.k_heads > 0)) return "the case and the target differ in having a k";

@@ -29,6 +29,9 @@ Objection objection(const Declaration& declaration, const Spec& spec);
 Objection objection(const Declaration& declaration, const Spec& spec, const Call& call);
 Objection objection(const Declaration& declaration, const Case& c);
 
+/// Against a schedule, for attention that keeps its own cache.
+Objection hidden_keys_objection(const Declaration& declaration, ScheduleKind kind);
+
 /// The invalid requests that the target is told enough to recognise.
 std::vector<Invalid> recognisable_requests(const Declaration& declaration);
 
@@ -44,6 +47,9 @@ inline Index position_count(const Declaration& declaration, const Spec& spec) {
 /// Whether moving a stored key is one more rotation. It is not where a gain depends on the
 /// position, or the frequencies on the length.
 bool can_shift(const Spec& spec);
+
+/// Whether every declared pairing writes a plane where it reads it.
+bool keeps_planes_in_place(const Declaration& declaration);
 
 inline bool is_in_place(const Declaration& declaration, const Call& call) {
   return call.storage.in_place || declaration.in_place == InPlace::always;

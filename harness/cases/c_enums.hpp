@@ -37,6 +37,13 @@ Enum sole_member(std::uint32_t set, std::string_view field) {
   return members<Enum>(set, field).front();
 }
 
+/// A list that ends with 0, or NULL.
+inline std::vector<int> listed(const std::int32_t* values) {
+  std::vector<int> result;
+  for (; values != nullptr && *values != 0; ++values) result.push_back(*values);
+  return result;
+}
+
 template <Named Enum>
 std::uint32_t bit_of(Enum value) {
   return 1U << static_cast<unsigned>(value);

@@ -19,25 +19,30 @@ std::vector<Index> Call::positions_after(Index stored) const {
   return operation == Operation::append ? consecutive_positions(batch, tokens, stored) : positions;
 }
 
-Call select(const Call& call, Dimension dimension, std::span<const Index> indices) {
+std::vector<Index> selected(const Call& call, const std::vector<Index>& by_token,
+                            Dimension dimension, std::span<const Index> indices) {
   const bool rows = dimension == Dimension::batch;
-  Call part = call;
-  part.data.values.clear();
-  (rows ? part.batch : part.tokens) = std::ssize(indices);
-  for (const auto member : {&Call::positions, &Call::second_positions}) {
-    (part.*member).clear();
-    for (Index start = 0; start < std::ssize(call.*member); start += call.batch * call.tokens) {
-      for (Index row = 0; row < part.batch; ++row) {
-        for (Index token = 0; token < part.tokens; ++token) {
-          const Index source =
-              rows ? indices[row] * call.tokens + token : row * call.tokens + indices[token];
-          (part.*member).push_back((call.*member)[start + source]);
-        }
+  std::vector<Index> kept;
+  for (Index start = 0; start < std::ssize(by_token); start += call.batch * call.tokens) {
+    for (Index row = 0; row < (rows ? std::ssize(indices) : call.batch); ++row) {
+      for (Index token = 0; token < (rows ? call.tokens : std::ssize(indices)); ++token) {
+        const Index source =
+            rows ? indices[row] * call.tokens + token : row * call.tokens + indices[token];
+        kept.push_back(by_token[start + source]);
       }
     }
   }
-  if (rows) return part;
-  for (const Feature* feature : all_features()) feature->follow_tokens(call, indices, part);
+  return kept;
+}
+
+Call select(const Call& call, Dimension dimension, std::span<const Index> indices) {
+  Call part = call;
+  part.data.values.clear();
+  (dimension == Dimension::batch ? part.batch : part.tokens) = std::ssize(indices);
+  for (const auto member : {&Call::positions, &Call::second_positions})
+    part.*member = selected(call, call.*member, dimension, indices);
+  for (const Feature* feature : all_features())
+    feature->follow_selection(call, dimension, indices, part);
   return part;
 }
 

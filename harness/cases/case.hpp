@@ -18,7 +18,10 @@
 
 namespace ropecheck {
 
-NAMED_ENUM(Pattern, gaussian, unit, cancelling, wide, subnormal, largest, sparse, special, given);
+/// `faint` heads are small enough for a norm's eps to matter, or zero. Under `one_plane` each head
+/// of q has a single plane, so that a score shows that plane's angle.
+NAMED_ENUM(Pattern, gaussian, unit, cancelling, wide, subnormal, largest, sparse, special, given,
+           faint, one_plane);
 
 struct Data {
   Pattern pattern = Pattern::gaussian;
@@ -131,6 +134,10 @@ using Edit = std::function<void(Case&)>;
 /// The call on some of its rows or tokens. Given values are not selected, but dropped. The tokens
 /// of a packed call must be in order.
 Call select(const Call& call, Dimension dimension, std::span<const Index> indices);
+
+/// Of a list with an entry for each token of the call, on any number of axes.
+std::vector<Index> selected(const Call& call, const std::vector<Index>& by_token,
+                            Dimension dimension, std::span<const Index> indices);
 
 /// The call's second positions; without any, its only ones.
 inline const std::vector<Index>& second_positions_of(const Call& call) {

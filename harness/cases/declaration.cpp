@@ -24,6 +24,14 @@ void validate_specs(const Declaration& d) {
   for (const int head_dim : d.head_dims) {
     validate(Spec{.head_dim = head_dim, .rotary_dim = d.partial ? 2 : head_dim});
   }
+  if (!d.rotary_dims.empty()) {
+    require(d.partial && !d.head_dims.empty(), "rotary_dims needs partial and head_dims");
+    for (const int rotary_dim : d.rotary_dims)
+      validate(Spec{std::ranges::max(d.head_dims), rotary_dim});
+    require(
+        std::ranges::min(d.rotary_dims) + (d.nope.empty() ? 0 : 1) <= std::ranges::min(d.head_dims),
+        "each of head_dims needs one of rotary_dims that fits into it");
+  }
   if (d.spec) {
     validate(*d.spec);
     require(std::ranges::count(d.pairings, d.spec->pairing) > 0,
@@ -64,7 +72,9 @@ void validate_types(const Declaration& d) {
 void validate_features(const Declaration& d) {
   for (const Feature* feature : all_features()) {
     feature->validate(d);
-    require(!feature->is_declared(d) || offers(d, Ability::features),
+    const bool fits_the_kind = offers(d, Ability::features) || d.is_recorded ||
+                               (d.attends() && feature->info().goes_with_attention);
+    require(!feature->is_declared(d) || fits_the_kind,
             fmt::format("{} has no {}", kind_of(d).noun(), feature->info().name));
   }
 }

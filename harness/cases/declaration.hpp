@@ -42,7 +42,8 @@ struct Declaration : DeclaredFeatures {
   std::vector<Window> windows{Window::front};
   std::vector<Sign> signs{Sign::forward};
   std::vector<Axes> axes{Axes::single};
-  std::vector<int> head_dims;  ///< Empty: every even size to 512.
+  std::vector<int> head_dims;    ///< Empty: every even size to 512.
+  std::vector<int> rotary_dims;  ///< Empty: any.
   std::optional<Spec> spec;
   Index min_position = 0;
   Index max_position = 131071;

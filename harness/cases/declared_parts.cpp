@@ -47,9 +47,15 @@ DeclaredParts parts_of(const Declaration& d, const Case& c) {
     stored = stored_after(call, stored);
     if (!call.carries_data() || call.is_empty()) continue;
     parts.push_back({std::string(name(call.dtype)), "dtypes"});
-    const DType output = effect_of(steps_of(d, call, Side::key), c.spec, call.dtype).dtype;
+    const DType output = dtype_of(d, call, Product::k);
     if (output != call.dtype)
       parts.push_back({fmt::format("outputs in {}", name(output)), "output_dtypes"});
+    if (d.writes_cache()) {
+      parts.push_back({fmt::format("a cache in {}", name(dtype_of(d, call, Product::k_cache))),
+                       "cache_dtypes"});
+      if (!preserves(call, {Invariant::every_result}))
+        parts.push_back({"padding slots", "padding_slots"});
+    }
     if (call.boundaries().size() > 2) parts.push_back({"a batch above 1", "max_batch"});
     if (std::max(stored, call.length()) > middle)
       parts.push_back({fmt::format("positions from {} on", middle), "max_position"});

@@ -9,6 +9,9 @@ namespace ropecheck {
 namespace {
 
 constexpr std::uint64_t kValueStream = 0x76;
+constexpr std::uint64_t kGateStream = 0x67;
+/// So many keys at each end of a long row are marked in V.
+constexpr Index kMarkedEnds = 4;
 
 /// The sum of four uniform numbers, scaled to variance 1.
 double gaussian(std::uint64_t bits) {
@@ -54,6 +57,9 @@ double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint6
                                  static_cast<double>(1 + head_bits % 3));
     case Pattern::sparse:
       return choice % 4 == 0 ? gaussian(bits) : with_sign(bits, 0.0);
+    case Pattern::faint:
+      return head_bits % 8 == 0 ? 0
+                                : std::ldexp(gaussian(bits), -static_cast<int>(head_bits / 8 % 15));
     default:
       return (head_bits & 1U) != 0 && choice % 4 == 0 ? special(dtype, bits) : gaussian(bits);
   }
@@ -84,6 +90,22 @@ void set_planes(const NormalForm& form, const Call& call, std::uint64_t head_bit
   }
 }
 
+/// Long enough for scores of a few units. Plane 0 turns fastest, and so comes most often.
+void keep_one_plane(const NormalForm& form, std::uint64_t head_bits, Tensor& x, Index vector) {
+  const std::uint64_t choice = mix(head_bits, kValueStream);
+  const Plane& plane = form.planes[choice % 4 == 0 ? 0 : choice / 4 % form.planes.size()];
+  Pair<Index> kept{plane.first, plane.second};
+  if (const auto [begin, end] = form.spec.unrotated(); begin < end && choice % 8 == 1)
+    kept.second = begin + static_cast<Index>(choice / 8 % (end - begin));
+  const double size = std::sqrt(form.spec.head_dim);
+  for (Index channel = 0; channel < form.spec.head_dim; ++channel) {
+    const bool is_kept = channel == kept.first || channel == kept.second;
+    x.set(vector, channel,
+          is_kept ? with_sign(mix(choice, channel), size * (0.5 + uniform(mix(choice, channel))))
+                  : 0);
+  }
+}
+
 void repeat_along(const std::vector<Dimension>& dimensions, Tensor& x) {
   for (const Dimension dimension : dimensions)
     x = take(x, dimension, std::vector<Index>(extent(x.shape(), dimension), 0));
@@ -93,8 +115,9 @@ void repeat_along(const std::vector<Dimension>& dimensions, Tensor& x) {
 Tensor generate(const Spec& spec, const Call& call, Index heads) {
   const Pattern pattern = call.data.pattern;
   const bool by_plane = pattern == Pattern::unit || pattern == Pattern::cancelling;
-  const bool is_gaussian = by_plane || pattern == Pattern::gaussian;
-  const auto form = by_plane ? lower(spec, call.length()) : nullptr;
+  const bool thins_queries = pattern == Pattern::one_plane;
+  const bool is_gaussian = by_plane || thins_queries || pattern == Pattern::gaussian;
+  const auto form = by_plane || thins_queries ? lower(spec, call.length()) : nullptr;
   Tensor x(call.dtype, {call.batch, call.tokens, heads, spec.head_dim});
   std::vector<double> head(spec.head_dim);
   for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
@@ -107,8 +130,19 @@ Tensor generate(const Spec& spec, const Call& call, Index heads) {
       head[channel] = element(pattern, call.dtype, head_bits, mix(head_bits, channel));
     store_all(call.dtype, x.data(vector), head);
     if (by_plane) set_planes(*form, call, head_bits, x, vector);
+    if (thins_queries && vector % heads < call.q_heads) keep_one_plane(*form, head_bits, x, vector);
   }
   return x;
+}
+
+Tensor copied_tensor(const Spec& spec, const Call& call, Index heads, std::uint64_t stream) {
+  const Call recipe{.dtype = call.dtype,
+                    .batch = call.batch,
+                    .tokens = call.tokens,
+                    .data = {Pattern::special, mix(call.data.seed, stream)}};
+  Tensor v = generate(spec, recipe, heads);
+  repeat_along(call.storage.broadcast, v);
+  return v;
 }
 
 }  // namespace
@@ -134,12 +168,23 @@ Tensor make_input(const Spec& spec, const Call& call) {
 }
 
 Tensor make_values(const Spec& spec, const Call& call) {
-  const Call recipe{.dtype = call.dtype,
-                    .batch = call.batch,
-                    .tokens = call.tokens,
-                    .data = {Pattern::special, mix(call.data.seed, kValueStream)}};
-  Tensor v = generate(spec, recipe, call.k_heads);
-  repeat_along(call.storage.broadcast, v);
+  return copied_tensor(spec, call, call.k_heads, kValueStream);
+}
+
+Tensor make_gate(const Spec& spec, const Call& call) {
+  return copied_tensor(spec, call, call.q_heads, kGateStream);
+}
+
+Tensor make_marks(const Spec& spec, const Call& call) {
+  Tensor v(call.dtype, {call.batch, call.tokens, call.k_heads, spec.head_dim});
+  for (Index vector = 0; vector < v.shape().vectors(); ++vector) {
+    const Index token = vector / call.k_heads % call.tokens;
+    const std::uint64_t of_head =
+        mix(mix(call.data.seed, vector / call.k_heads / call.tokens), vector % call.k_heads);
+    if (std::min(token, call.tokens - 1 - token) < kMarkedEnds ||
+        static_cast<Index>(mix(of_head, token) % call.tokens) < spec.head_dim)
+      v.set(vector, static_cast<Index>((of_head / 2 + token) % spec.head_dim), 1);
+  }
   return v;
 }
 

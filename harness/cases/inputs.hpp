@@ -12,6 +12,13 @@ Tensor make_input(const Spec& spec, const Call& call);
 /// V, with k's heads: ordinary numbers among zeros of both signs, subnormals, Inf and NaN.
 Tensor make_values(const Spec& spec, const Call& call);
 
+/// As V, with q's heads.
+Tensor make_gate(const Spec& spec, const Call& call);
+
+/// V for attention. A key has a 1 in one channel, so that the result there is its weight in the
+/// softmax. Of a long row only some keys have one, as many in a channel would average out.
+Tensor make_marks(const Spec& spec, const Call& call);
+
 /// Makes `x` the call's given values.
 void give_values(Call& call, const Tensor& x);
 

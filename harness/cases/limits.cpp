@@ -11,6 +11,7 @@ namespace ropecheck {
 namespace {
 
 constexpr Index kLargestTokenMultiple = 1024;
+constexpr Index kMostSlotsOfRows = 16384;
 
 Index or_unlimited(Index limit) { return limit == 0 ? kExtentLimit * kExtentLimit : limit; }
 
@@ -48,7 +49,12 @@ Index allowed_tokens(const Declaration& d, Index tokens) {
 
 Index allowed_rows(const Declaration& d, Index tokens) {
   const Index by_tokens = d.layout == Layout::thd ? d.max_tokens / std::max<Index>(tokens, 1) : 0;
-  return std::min(or_unlimited(d.max_batch), or_unlimited(by_tokens));
+  // Through a block table, each row has a block of its own.
+  const Index by_blocks =
+      d.cache_addressing == Addressing::block_table && !d.block_sizes.empty()
+          ? std::max<Index>(kMostSlotsOfRows / std::ranges::min(d.block_sizes), 4)
+          : 0;
+  return std::min({or_unlimited(d.max_batch), or_unlimited(by_tokens), or_unlimited(by_blocks)});
 }
 
 Call within_limits(const Declaration& d, Call call) {
@@ -56,7 +62,7 @@ Call within_limits(const Declaration& d, Call call) {
   call.tokens = allowed_tokens(d, std::max(call.tokens, fewest));
   call.batch = std::clamp(call.batch, fewest, allowed_rows(d, call.tokens));
   call.q_heads = std::min(call.q_heads, or_unlimited(d.max_heads));
-  if (call.k_heads > 0) call.k_heads = std::gcd(call.k_heads, call.q_heads);
+  if (call.k_heads > 0) call.k_heads = d.shared_key ? 1 : std::gcd(call.k_heads, call.q_heads);
   return call;
 }
 

@@ -17,11 +17,17 @@ struct PythonParameter {
                                 Operation::shift};
   /// Asking for it declares that the kernel takes its angles in this form.
   std::optional<AngleForm> angles = std::nullopt;
+  /// To any other kernel the name means nothing, so it may have a parameter of its own by it.
+  bool of_fused_kernels = false;
 };
 
 constexpr PythonParameter in_rotate(std::string_view name) { return {name, {Operation::rotate}}; }
 constexpr PythonParameter with_data(std::string_view name) {
   return {name, {Operation::rotate, Operation::append}};
+}
+constexpr PythonParameter if_fused(std::string_view name) {
+  return {
+      .name = name, .operations = {Operation::rotate, Operation::append}, .of_fused_kernels = true};
 }
 constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   return {.name = name, .angles = form};
@@ -43,21 +49,49 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(angles, of_angles("angle_table", AngleForm::angle_table))                            \
   ROW(cos, of_angles("cos", AngleForm::cos_sin), of_angles("cos_table", AngleForm::table)) \
   ROW(sin, of_angles("sin", AngleForm::cos_sin), of_angles("sin_table", AngleForm::table)) \
-  ROW(table, of_angles("table", AngleForm::table))
+  ROW(table, of_angles("table", AngleForm::table))                                         \
+  ROW(q_weight, if_fused("q_weight"), if_fused("weight"))                                  \
+  ROW(k_weight, if_fused("k_weight"))                                                      \
+  ROW(q_bias, if_fused("q_bias"), if_fused("bias"))                                        \
+  ROW(k_bias, if_fused("k_bias"))                                                          \
+  ROW(k_cache, if_fused("k_cache"))                                                        \
+  ROW(v_cache, if_fused("v_cache"))                                                        \
+  ROW(slots, if_fused("slots"))                                                            \
+  ROW(block_table, if_fused("block_table"))                                                \
+  ROW(cache_lens, if_fused("cache_lens"))                                                  \
+  ROW(q_scales, if_fused("q_scales"))                                                      \
+  ROW(k_scales, if_fused("k_scales"))                                                      \
+  ROW(v_scales, if_fused("v_scales"))                                                      \
+  ROW(gate, if_fused("gate"))                                                              \
+  ROW(gate_out, )                                                                          \
+  ROW(qkv, if_fused("qkv"))                                                                \
+  ROW(q_gate, if_fused("q_gate"))                                                          \
+  ROW(q_nope, if_fused("q_nope"))                                                          \
+  ROW(k_nope, if_fused("k_nope"))                                                          \
+  ROW(q_nope_out, )                                                                        \
+  ROW(k_nope_out, )
 
-/// ROW(the field of ropecheck_call, its value unless a call sets it, its Python parameter).
-#define ROPECHECK_SCALARS(ROW)                                    \
-  ROW(seq_len, 0, {"seq_len"})                                    \
-  ROW(gain, 1, {"gain"})                                          \
-  ROW(output_scale, 1, in_rotate("output_scale"))                 \
-  ROW(inverse, 0, in_rotate("inverse"))                           \
-  ROW(keep, 0, {"keep", {Operation::truncate, Operation::shift}}) \
-  ROW(count, 0, {"count", {Operation::shift}})
+/// ROW(the field of ropecheck_call, its value unless a call sets it, its Python parameters...).
+#define ROPECHECK_SCALARS(ROW)                                                   \
+  ROW(seq_len, 0, PythonParameter{"seq_len"})                                    \
+  ROW(gain, 1, PythonParameter{"gain"})                                          \
+  ROW(output_scale, 1, in_rotate("output_scale"))                                \
+  ROW(inverse, 0, in_rotate("inverse"))                                          \
+  ROW(keep, 0, PythonParameter{"keep", {Operation::truncate, Operation::shift}}) \
+  ROW(count, 0, PythonParameter{"count", {Operation::shift}})                    \
+  ROW(q_heads, 0, if_fused("q_heads"))                                           \
+  ROW(k_heads, 0, if_fused("k_heads"))                                           \
+  ROW(eps, 0, if_fused("eps"))                                                   \
+  ROW(q_scale, 1, if_fused("q_scale"))                                           \
+  ROW(k_scale, 1, if_fused("k_scale"), if_fused("kv_scale"))                     \
+  ROW(v_scale, 1, if_fused("v_scale"))                                           \
+  ROW(softmax_scale, 1, if_fused("softmax_scale"))
 
 #define ROPECHECK_OPERAND_ENUMERATOR(field, ...) field,
 #define ROPECHECK_OPERAND_NAME(field, ...) std::string_view(#field),
 #define ROPECHECK_TENSOR_ROW(field, ...) TensorRow{&ropecheck_call::field, {__VA_ARGS__}},
-#define ROPECHECK_SCALAR_ROW(field, ...) ScalarRow{&ropecheck_call::field, __VA_ARGS__},
+#define ROPECHECK_SCALAR_ROW(field, unset, ...) \
+  ScalarRow{&ropecheck_call::field, unset, {__VA_ARGS__}},
 
 enum class Operand { ROPECHECK_TENSORS(ROPECHECK_OPERAND_ENUMERATOR) };
 constexpr auto names(Operand) { return std::array{ROPECHECK_TENSORS(ROPECHECK_OPERAND_NAME)}; }
@@ -76,7 +110,7 @@ struct ScalarRow {
                std::int32_t ropecheck_call::*>
       field;
   double unset;
-  PythonParameter parameter;
+  std::vector<PythonParameter> parameters;
 
   bool is_flag() const { return std::holds_alternative<std::int32_t ropecheck_call::*>(field); }
 };
@@ -94,10 +128,18 @@ inline const ScalarRow& row_of(Scalar scalar) {
 /// The scalars that a call sets.
 using Scalars = std::map<Scalar, double>;
 
+struct IndexTable {
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<Index> values;
+};
+
 /// What a feature or a kind of target adds to a call, for staging to lay out.
 struct AddedOperands {
   Scalars scalars;
   std::map<Operand, std::vector<Index>> indices;  ///< Each has one dimension.
+  std::map<Operand, IndexTable> tables;
+  std::map<Operand, Tensor> vectors;  ///< Each is one head.
 };
 
 }  // namespace ropecheck

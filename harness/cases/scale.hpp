@@ -21,6 +21,8 @@ enum class CaseScale {
   sweep,      ///< One of kSweepParts runs of positions, which together leave none out.
   long_sequence,
   huge,
+  context,       ///< Attention over thousands of tokens, on a small head.
+  long_context,  ///< Over tens of thousands, where the target keeps a cache.
 };
 
 /// The shortest run of cases that has every ordinary scale in it.

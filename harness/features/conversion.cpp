@@ -7,23 +7,14 @@
 #include "harness/cases/c_enums.hpp"
 #include "harness/cases/gens.hpp"
 #include "harness/features/feature.hpp"
+#include "harness/features/scales.hpp"
 
 namespace ropecheck {
 namespace {
 
-constexpr Index kScaleSteps = 4096;
-
-DType resolved(OutputType type, DType data) {
-  return type == OutputType::data ? data : static_cast<DType>(type);
-}
-
-/// An f32, as kernels take it, from 1/64 to 128.
-double scale_of(Index step, Index exponent) {
-  return std::ldexp(1 + static_cast<double>(step) / kScaleSteps, static_cast<int>(exponent));
-}
-
-std::optional<Conversion> output_in(DType dtype, double scale) {
-  return Conversion{dtype, size_of(dtype) == 1 ? scale : 1};
+/// A kernel with a scale for each tensor has none for all.
+std::optional<Conversion> output_in(const Declaration& d, DType dtype, double scale) {
+  return Conversion{dtype, size_of(dtype) == 1 && !has_own_scales(d) ? scale : 1};
 }
 
 class ConversionFeature final : public Feature {
@@ -44,6 +35,8 @@ class ConversionFeature final : public Feature {
     require(!is_declared(d) || d.in_place != InPlace::always,
             "output_dtypes needs a separate output");
     require(d.converts == Converts::qk || d.takes_k(), "converts is k, and the target takes no k");
+    require(!is_declared(d) || gives(d, d.converts == Converts::k ? Product::k : Product::q),
+            "output_dtypes names no output that is returned; the cache's types are cache_dtypes");
   }
   bool is_declared(const Declaration& d) const override {
     return d.outputs != DeclaredFeatures{}.outputs;
@@ -70,7 +63,11 @@ class ConversionFeature final : public Feature {
     return std::nullopt;
   }
 
-  Objection objection(const Declaration& d, const Call& call) const override {
+  Objection objection(const SentCall& sent) const override {
+    const Declaration& d = sent.declaration;
+    const Call& call = sent.call;
+    if (call.conversion && call.conversion->scale != 1 && has_own_scales(d))
+      return "the target has a scale for each tensor, and no output_scale";
     const DType output = call.conversion ? call.conversion->dtype : call.dtype;
     const auto gives_it = [&](OutputType type) { return resolved(type, call.dtype) == output; };
     if (std::ranges::any_of(d.outputs, gives_it)) return std::nullopt;
@@ -91,9 +88,8 @@ class ConversionFeature final : public Feature {
       if (resolved(type, call.dtype) != call.dtype) types.push_back(resolved(type, call.dtype));
     }
     if (types.empty()) return just(call);
-    const auto scales =
-        rc::gen::apply(&scale_of, either(75, between(0, kScaleSteps - 1), 0), between(-6, 6));
-    const auto outputs = rc::gen::apply(&output_in, elementOf(types), either(85, scales, 1));
+    const auto outputs =
+        rc::gen::apply(std::bind_front(&output_in, std::cref(d)), elementOf(types), scale_values());
     return either(is_forced(d, call.dtype) ? 100 : 30, with(call, &Call::conversion, outputs),
                   call);
   }
@@ -105,19 +101,21 @@ class ConversionFeature final : public Feature {
 
   void mutate(const Declaration& d, std::uint64_t bits, Call& call) const override {
     const DType dtype = resolved(d.outputs[bits % d.outputs.size()], call.dtype);
-    const double scale = scale_of(static_cast<Index>(bits >> 32U) % kScaleSteps,
-                                  static_cast<Index>(bits >> 48U) % 13 - 6);
-    call.conversion = output_in(dtype, scale);
+    call.conversion = output_in(d, dtype, scale_from(bits >> 32U));
     if (dtype == call.dtype) remove(call);
   }
 
   std::shared_ptr<const Step> step(const Declaration& d, const Call& call,
-                                   Side side) const override {
-    if (side == Side::query && d.converts == Converts::k) return {};
-    return std::make_shared<ConversionStep>(call.conversion.value());
+                                   Product product) const override {
+    const bool converts =
+        product == Product::k || (product == Product::q && d.converts == Converts::qk);
+    if (!call.conversion || !converts) return {};
+    const auto [dtype, scale] = *call.conversion;
+    return std::make_shared<ConversionStep>(
+        Conversion{dtype, scale * static_factor(d, call, product, dtype)});
   }
-  void add_operands(const Declaration&, const Call& call, AddedOperands& operands) const override {
-    if (call.conversion) operands.scalars[Scalar::output_scale] = call.conversion->scale;
+  void add_operands(const SentCall& sent, AddedOperands& operands) const override {
+    if (sent.call.conversion) operands.scalars[Scalar::output_scale] = sent.call.conversion->scale;
   }
 };
 

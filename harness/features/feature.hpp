@@ -4,6 +4,7 @@
 
 #include "harness/cases/admission.hpp"
 #include "harness/cases/operands.hpp"
+#include "harness/cases/products.hpp"
 #include "harness/cases/scale.hpp"
 #include "harness/cases/traits.hpp"
 #include "reference/normal_form.hpp"
@@ -26,6 +27,13 @@ struct FeatureInfo {
   FeaturePart part;
   Invariants breaks = {};
   std::optional<Flag> flag = std::nullopt;
+  /// Why a property that needs what it breaks is skipped, for a target that always uses it.
+  std::string_view obstacle = "it needs an output of the input's type";
+  /// Only fused kernels have it, and a result does not list it as missing from the others.
+  bool is_fused = false;
+  /// It must know every token that is sent, so no call with it can be sampled.
+  bool needs_every_token = false;
+  bool goes_with_attention = false;
 };
 
 using Simplification = std::function<void(Call&)>;
@@ -49,14 +57,14 @@ class Feature {
   virtual void read(const ropecheck_plugin&, Declaration&) const {}
   virtual void validate(const Declaration&) const {}
   virtual bool is_declared(const Declaration& declaration) const = 0;
-  /// Whether the target takes no call in this dtype without it.
+  /// Whether it applies to every call of the target in this dtype.
   virtual bool is_forced(const Declaration&, DType) const { return false; }
 
   // In a call.
   virtual bool is_used(const Call& call) const = 0;
   virtual void remove(Call& call) const = 0;
   virtual Objection malformation(const Call&) const { return std::nullopt; }
-  virtual Objection objection(const Declaration& declaration, const Call& call) const;
+  virtual Objection objection(const SentCall& sent) const;
   /// A phrase, for a call that uses it.
   virtual std::string describe(const Call& call) const = 0;
   /// How a run counts it.
@@ -69,21 +77,33 @@ class Feature {
   virtual std::vector<Simplification> simplifications(const Call& call) const;
   /// Changes it as the random `bits` say. The result may be malformed, or outside the declaration.
   virtual void mutate(const Declaration& declaration, std::uint64_t bits, Call& call) const;
-  /// `part` has just been made of these tokens of `whole`.
-  virtual void follow_tokens(const Call&, std::span<const Index> /*tokens*/, Call& /*part*/) const {
-  }
+  /// `part` has just been made of these rows or tokens of `whole`.
+  virtual void follow_selection(const Call& /*whole*/, Dimension,
+                                std::span<const Index> /*indices*/, Call& /*part*/) const {}
   /// The call has just been given another batch, or another number of tokens.
   virtual void follow_resize(Call&) const {}
 
   // On its way to the kernel.
-  /// Its step for q or for k, in a call that uses it. Null if it has none.
-  virtual std::shared_ptr<const Step> step(const Declaration&, const Call&, Side) const {
+  /// Its step toward one product. Null if it has none.
+  virtual std::shared_ptr<const Step> step(const Declaration&, const Call&, Product) const {
     return {};
   }
-  virtual void add_operands(const Declaration&, const Call&, AddedOperands&) const {}
+  virtual void add_operands(const SentCall&, AddedOperands&) const {}
 
  private:
   FeatureInfo info_;
+};
+
+/// A feature without parameters, of which a call says nothing.
+class StandingFeature : public Feature {
+ public:
+  using Feature::Feature;
+
+  bool is_used(const Call&) const final { return false; }
+  void remove(Call&) const final {}
+  std::string describe(const Call&) const final { return ""; }
+  Trait trait() const final;
+  rc::Gen<Call> draw(const DrawnCall& drawn) const final;
 };
 
 std::vector<Flag> all_flags();
@@ -92,13 +112,27 @@ std::vector<Flag> all_flags();
 bool preserves(const Call& call, Invariants invariants);
 /// Whether the target takes some call in this dtype that preserves them.
 bool can_preserve(const Declaration& declaration, DType dtype, Invariants invariants);
+/// Whether this call to this target does.
+inline bool preserves(const Declaration& declaration, const Call& call, Invariants invariants) {
+  return preserves(call, invariants) && can_preserve(declaration, call.dtype, invariants);
+}
+/// The first feature that keeps it from doing so, or null.
+const Feature* obstacle_to(const Declaration& declaration, DType dtype, Invariants invariants);
+/// Whether the target can be sent more tokens than are judged.
+bool can_sample(const Declaration& declaration);
 /// The call without the features that break any of them.
 Call preserving(Invariants invariants, Call call);
 
 /// The first thing that a feature finds wrong with the call.
 Objection feature_malformation(const Call& call);
 
-/// What the kernel is asked to do to q or to k, besides rotating it.
-Steps steps_of(const Declaration& declaration, const Call& call, Side side);
+/// What the kernel is asked to do on the way to a product, besides rotating.
+Steps steps_of(const Declaration& declaration, const Call& call, Product product);
+inline Steps steps_of(const Declaration& declaration, const Call& call, Side side) {
+  return steps_of(declaration, call, side == Side::query ? Product::q : Product::k);
+}
+inline DType dtype_of(const Declaration& declaration, const Call& call, Product product) {
+  return effect_of(steps_of(declaration, call, product), {}, call.dtype).dtype;
+}
 
 }  // namespace ropecheck

@@ -19,6 +19,11 @@ class InverseFeature final : public Feature {
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {
     d.inverse = plugin.inverse != 0;
   }
+  void validate(const Declaration& d) const override {
+    require(
+        !d.inverse || (d.norm == NormKind::none && !d.writes_cache()),
+        "a norm or a cache write has no inverse; declare the backward pass as a target of its own");
+  }
   bool is_declared(const Declaration& d) const override { return d.inverse; }
 
   bool is_used(const Call& call) const override { return call.inverse; }
@@ -33,11 +38,12 @@ class InverseFeature final : public Feature {
     call.inverse = d.inverse && !call.inverse;
   }
 
-  std::shared_ptr<const Step> step(const Declaration&, const Call&, Side) const override {
-    return std::make_shared<InverseStep>();
+  std::shared_ptr<const Step> step(const Declaration& d, const Call& call,
+                                   Product product) const override {
+    return call.inverse && is_rotated(d, product) ? std::make_shared<InverseStep>() : nullptr;
   }
-  void add_operands(const Declaration&, const Call& call, AddedOperands& operands) const override {
-    if (call.inverse) operands.scalars[Scalar::inverse] = 1;
+  void add_operands(const SentCall& sent, AddedOperands& operands) const override {
+    if (sent.call.inverse) operands.scalars[Scalar::inverse] = 1;
   }
 };
 

@@ -36,7 +36,8 @@ class PackingFeature final : public Feature {
       : Feature({.name = "packed sequences",
                  .noun = "packed sequences",
                  .refusal = "packed sequences need layout thd, with positions for each",
-                 .part = FeaturePart::shape}) {}
+                 .part = FeaturePart::shape,
+                 .goes_with_attention = true}) {}
 
   bool is_declared(const Declaration& d) const override {
     return d.layout == Layout::thd && d.positions == Sharing::per_row &&
@@ -96,8 +97,9 @@ class PackingFeature final : public Feature {
     call.lengths.insert(cut, first);
   }
 
-  void follow_tokens(const Call& whole, std::span<const Index> tokens, Call& part) const override {
-    if (!is_used(whole)) return;
+  void follow_selection(const Call& whole, Dimension dimension, std::span<const Index> tokens,
+                        Call& part) const override {
+    if (!is_used(whole) || dimension != Dimension::tokens) return;
     const std::vector<Index> starts = whole.boundaries();
     std::ranges::fill(part.lengths, 0);
     for (const Index token : tokens)
@@ -113,8 +115,8 @@ class PackingFeature final : public Feature {
   }
 
   /// Rows of one length are sent end to end too, so the layout alone calls for cu_seqlens.
-  void add_operands(const Declaration& d, const Call& call,
-                    AddedOperands& operands) const override {
+  void add_operands(const SentCall& sent, AddedOperands& operands) const override {
+    const auto& [d, spec, call] = sent;
     if (d.layout == Layout::thd && call.carries_data())
       operands.indices[Operand::cu_seqlens] = starts_of(call, call.sent_tokens());
   }

@@ -4,7 +4,6 @@
 
 #include "harness/cases/gens.hpp"
 #include "harness/features/feature.hpp"
-#include "harness/kinds/kind.hpp"
 
 namespace ropecheck {
 namespace {
@@ -34,7 +33,7 @@ class SamplingFeature final : public Feature {
                  .part = FeaturePart::shape,
                  .breaks = {Invariant::every_token}}) {}
 
-  bool is_declared(const Declaration& d) const override { return offers(d, Ability::features); }
+  bool is_declared(const Declaration& d) const override { return can_sample(d); }
 
   bool is_used(const Call& call) const override { return call.token_step > 1; }
   void remove(Call& call) const override { call.token_step = 1; }

@@ -16,6 +16,7 @@ namespace {
 using namespace gens;
 
 constexpr Index kMostChunkElements = Index{1} << 15;
+constexpr std::size_t kMostChunks = 512;
 
 Index stored_by(const Case& c) {
   return std::accumulate(c.calls.begin(), c.calls.end(), Index{0},
@@ -99,6 +100,23 @@ Gen<Case> with_decoding(const Declaration& d, const Gen<Data>& data, const Case&
              });
 }
 
+/// Chunks like the first until the cache has passed this length, then a short one and single
+/// tokens.
+Case grown_to(const Declaration& d, Index length, Case c) {
+  const Call chunk = c.calls.front();
+  const auto append = [&](Index tokens) {
+    Call call = chunk;
+    call.tokens = tokens_to_append(d, c, tokens);
+    call.data.seed += c.calls.size();
+    if (call.tokens > 0) c.calls.push_back(call);
+    return call.tokens > 0;
+  };
+  while (stored_by(c) < length && c.calls.size() < kMostChunks && append(chunk.tokens)) {
+  }
+  for (const Index tokens : {7, 1, 1, 1, 1}) append(tokens);
+  return c;
+}
+
 /// A prefill, then decode steps and chunks, some after a truncation or a shift.
 Gen<Case> cache_scripts(const ScriptRequest& request, Case c) {
   const Declaration& d = request.declaration;
@@ -107,6 +125,13 @@ Gen<Case> cache_scripts(const ScriptRequest& request, Case c) {
   const Gen<Call> first = build(prefills(d, c), set(&Call::storage, storages));
   c.calls.clear();
   const Gen<Case> start = followed_by(c, first);
+  if (request.scale >= CaseScale::context) {
+    const auto lengths =
+        request.scale == CaseScale::context ? one_of({2048, 4096, 4096, 8192}) : one_of({32768});
+    return rc::gen::apply(
+        [&d](Index length, const Case& begun) { return grown_to(d, length, begun); }, lengths,
+        start);
+  }
   // A cache's every append has a new shape, which a compiler would make slow.
   if (request.scale == CaseScale::generation && !d.compiles)
     return refined(start,
@@ -176,6 +201,8 @@ class CacheKind final : public TargetKind {
       } else if (call.batch != first.batch || call.q_heads != first.q_heads ||
                  call.k_heads != first.k_heads) {
         return "the appends to a cache must share their batch and heads";
+      } else if (call.norm != first.norm) {
+        return "the appends to a cache must share their norm";
       }
       stored = stored_after(call, stored);
     }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "harness/cases/admission.hpp"
+#include "harness/cases/cache_geometry.hpp"
+#include "harness/cases/traits.hpp"
 #include "harness/memory/guarded_buffers.hpp"
+#include "harness/memory/output.hpp"
 #include "reference/oracle.hpp"
 
 namespace ropecheck {
@@ -36,17 +39,35 @@ class Staging {
 
   Frame& frame() { return frame_; }
   GuardedBuffers& buffers() { return *buffers_; }
-  /// The judged tokens of q_out, k_out and v_out, where the call has them.
+  /// The judged tokens of the outputs that must be written whole.
   const std::map<Operand, Strided>& outputs() const { return outputs_; }
+  /// Those, and all else that the kernel may write to.
+  const std::map<Operand, Strided>& writable() const { return writable_; }
+
+  Output read() const;
 
  private:
   bool in_place() const { return is_in_place(declaration_, call_); }
-  void stage_tensors();
-  /// Returns the inputs as the target is given them.
-  std::vector<Strided> stage_inputs();
+  SentCall sent() const { return {declaration_, inputs_.spec, call_}; }
+
+  void stage_added(const AddedOperands& added);
   Strided place_tensor(Operand slot, DType dtype, Shape shape, const View& view,
                        std::span<const Dimension> broadcast);
+  void place_vector(Operand operand, const Tensor& values);
   Strided samples_of(const Strided& sent) const;
+
+  // In staging_inputs.cpp.
+  struct Heads;
+  void stage_inputs();
+  void stage_input(Operand operand, const Heads& heads, const View& view,
+                   const std::optional<Strided>& place);
+  std::map<Operand, Strided> place_packed();
+
+  // In staging_outputs.cpp.
+  void stage_outputs();
+  void stage_output(Operand operand, Product product, Shape shape, std::optional<Operand> input);
+  void stage_cache(Operand operand, const CacheGeometry& geometry);
+  Tensor read_heads(Product product) const;
 
   // In staging_angles.cpp.
   void stage_position_ids();
@@ -68,7 +89,9 @@ class Staging {
   const CallInputs& inputs_;
   const Call& call_;
   std::optional<GuardedBuffers> buffers_;
+  std::map<Operand, Strided> staged_inputs_;
   std::map<Operand, Strided> outputs_;
+  std::map<Operand, Strided> writable_;
   Frame frame_;
 };
 

@@ -32,9 +32,8 @@ void read_specs(const ropecheck_plugin& plugin, Declaration& d) {
   if (plugin.windows != 0) d.windows = members<Window>(plugin.windows, "windows");
   if (plugin.signs != 0) d.signs = members<Sign>(plugin.signs, "signs");
   if (plugin.axes != 0) d.axes = members<Axes>(plugin.axes, "axes");
-  for (const auto* size = plugin.head_dims; size != nullptr && *size != 0; ++size) {
-    d.head_dims.push_back(*size);
-  }
+  d.head_dims = listed(plugin.head_dims);
+  d.rotary_dims = listed(plugin.rotary_dims);
   if (plugin.spec != nullptr) d.spec = spec_of(*plugin.spec);
   d.partial = plugin.partial != 0;
   d.gain = choice<GainPlace>(plugin.gain, "gain");

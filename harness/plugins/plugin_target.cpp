@@ -16,8 +16,8 @@ constexpr std::array<std::uint8_t, names(ElementType{}).size()> kDlpackCodes{2, 
 
 /// A C tensor, with the arrays that it points to.
 struct CTensor {
-  std::array<Index, 4> shape;
-  std::array<Index, 4> strides;
+  std::array<Index, 5> shape;
+  std::array<Index, 5> strides;
   ropecheck_tensor tensor;
 
   const ropecheck_tensor* describe(const Arena& arena, const std::optional<DeviceMemory>& device,

@@ -33,16 +33,19 @@ Gen<DType> dtypes(const CaseRequest& request) {
   return elementOf(all);
 }
 
+Gen<Call> typed_shapes(const CaseRequest& request, const Spec& spec, DType dtype) {
+  return refined(shapes(request, spec, dtype), {[=](const Call& call) {
+                   return with_features(request, FeaturePart::types, spec, call);
+                 }});
+}
+
 Gen<Geometry> geometries(const CaseRequest& request) {
   const Declaration& d = request.declaration;
   return mapcat(
       rc::gen::pair(specs(request), dtypes(request)),
       [&d, request](const std::pair<Spec, DType>& drawn) {
         const Spec& spec = drawn.first;
-        const auto typed = refined(shapes(request, spec, drawn.second), {[=](const Call& call) {
-                                     return with_features(request, FeaturePart::types, spec, call);
-                                   }});
-        return mapcat(typed, [&d, spec](const Call& call) {
+        return mapcat(typed_shapes(request, spec, drawn.second), [&d, spec](const Call& call) {
           using TableType = std::optional<DType>;
           return construct<Geometry>(
               just(spec), just(call), scaled(of_any_size(call.tokens), 1, 1),
@@ -54,8 +57,9 @@ Gen<Geometry> geometries(const CaseRequest& request) {
       });
 }
 
-Gen<Data> data_for(const CaseProfile& profile) {
+Gen<Data> data_for(const Declaration& d, const CaseProfile& profile) {
   using enum Pattern;
+  if (d.attends()) return construct<Data>(either(85, just(one_plane), gaussian), seeds());
   const auto patterns = weightedElement<Pattern>({{50, gaussian},
                                                   {5, unit},
                                                   {10, cancelling},
@@ -64,7 +68,11 @@ Gen<Data> data_for(const CaseProfile& profile) {
                                                   {7, largest},
                                                   {5, sparse},
                                                   {profile.unrotated ? 100 : 6, special}});
-  return construct<Data>(profile.gaussian_sample ? just(gaussian) : patterns, seeds());
+  const bool looks_at_sizes = d.norm != NormKind::none || d.scale_mode == ScaleMode::dynamic;
+  return construct<Data>(profile.gaussian_sample
+                             ? just(gaussian)
+                             : either(looks_at_sizes ? 25 : 0, just(faint), patterns),
+                         seeds());
 }
 
 /// The generators of all that may differ between cases of one geometry. Each holds a share in it.
@@ -75,7 +83,7 @@ class Contents : public std::enable_shared_from_this<Contents> {
         declaration_(request.declaration),
         profile_(request.profile()),
         geometry_(std::move(geometry)),
-        data_(data_for(profile_)) {}
+        data_(data_for(declaration_, profile_)) {}
 
   Gen<Case> cases() const {
     if (request_.scale == CaseScale::sweep) return swept();
@@ -209,15 +217,15 @@ class Contents : public std::enable_shared_from_this<Contents> {
     for (const Feature* feature : all_features()) {
       if (feature->info().flag) feature->mutate(declaration_, 0, flipped);
     }
-    const auto reshaped =
-        mapcat(either(30, dtypes(ordinary), call.dtype),
-               [self, ordinary](DType dtype) { return shapes(ordinary, self->spec(), dtype); });
+    const auto reshaped = mapcat(
+        either(30, dtypes(ordinary), call.dtype),
+        [self, ordinary](DType dtype) { return typed_shapes(ordinary, self->spec(), dtype); });
     return weightedOneOf<Call>(
         {{1, with(call, &Call::data, data_)},
-         {1, with(call, &Call::dtype, dtypes(ordinary))},
+         {call.conversion || call.cache_dtype ? 0 : 1, with(call, &Call::dtype, dtypes(ordinary))},
          {1, with(call, &Call::positions, moved)},
          {1, map(seeds(), [self, call](std::uint64_t key) { return self->reordered(call, key); })},
-         {1, with(flipped, &Call::storage, views())},
+         {call.conversion ? 0 : 1, with(flipped, &Call::storage, views())},
          {declaration_.compiles ? 0 : 1, refined(reshaped, {bound(&Contents::filled_anywhere)})}});
   }
 

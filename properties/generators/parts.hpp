@@ -18,7 +18,7 @@ struct CaseRequest {
   const CaseProfile& profile() const { return property.profile; }
   /// What no feature of its calls may break.
   Invariants needs() const {
-    Invariants all = property.needs;
+    Invariants all = property.needs_of(declaration);
     if (!profile().largest_calls) all |= {Invariant::every_token};
     return all;
   }

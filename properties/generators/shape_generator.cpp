@@ -31,9 +31,12 @@ constexpr std::array<ModelShape, 24> kModelShapes{{
 std::vector<ModelShape> model_shapes(const Declaration& declaration, int head_dim = 0) {
   std::vector<ModelShape> found;
   for (const ModelShape& shape : kModelShapes) {
-    const bool declared = (declaration.partial || shape.rotary_dim == shape.head_dim) &&
-                          (declaration.head_dims.empty() ||
-                           std::ranges::count(declaration.head_dims, shape.head_dim) > 0);
+    const bool declared =
+        (shape.rotary_dim == shape.head_dim ? declaration.nope.empty() : declaration.partial) &&
+        (declaration.rotary_dims.empty() ||
+         std::ranges::count(declaration.rotary_dims, shape.rotary_dim) > 0) &&
+        (declaration.head_dims.empty() ||
+         std::ranges::count(declaration.head_dims, shape.head_dim) > 0);
     if (head_dim == 0 ? declared : shape.head_dim == head_dim) found.push_back(shape);
   }
   return found;
@@ -42,8 +45,9 @@ std::vector<ModelShape> model_shapes(const Declaration& declaration, int head_di
 Gen<Index> head_dims(const CaseRequest& request) {
   const std::vector<int>& listed = request.declaration.head_dims;
   if (!listed.empty()) {
-    return request.scale == CaseScale::sweep ? just<Index>(std::ranges::min(listed))
-                                             : rc::gen::cast<Index>(elementOf(listed));
+    const bool is_long = request.scale == CaseScale::sweep || request.scale >= CaseScale::context;
+    return is_long ? just<Index>(std::ranges::min(listed))
+                   : rc::gen::cast<Index>(elementOf(listed));
   }
   switch (request.scale) {
     case CaseScale::huge:
@@ -54,6 +58,8 @@ Gen<Index> head_dims(const CaseRequest& request) {
     case CaseScale::generation:
       return one_of({4, 8, 16, 64});
     case CaseScale::sweep:
+    case CaseScale::context:
+    case CaseScale::long_context:
       return one_of({8});
     case CaseScale::long_rows:
       return one_of({4, 8, 8, 16, 64});
@@ -75,14 +81,25 @@ Gen<Index> head_dims(const CaseRequest& request) {
 }
 
 Gen<Spec> with_rotary_dim(const CaseRequest& request, int head_dim) {
-  const Index planes = head_dim / 2;
+  const Declaration& d = request.declaration;
+  const bool leaves_some = !d.nope.empty();
+  if (leaves_some) head_dim = std::max(head_dim, 4);
+  if (!d.rotary_dims.empty()) {
+    std::vector<Spec> listed;
+    for (const int size : d.rotary_dims) {
+      if (size + (leaves_some ? 1 : 0) <= head_dim) listed.push_back({head_dim, size});
+    }
+    return elementOf(listed);
+  }
+  const Index planes = (head_dim - (leaves_some ? 1 : 0)) / 2;
   const auto rotated = weightedOneOf<Index>(
       {{7, one_of({planes / 2, planes / 4, planes * 3 / 4, planes - 1, 1, 16, 32})},
        {2, between(1, planes)}});
   const auto partial = map(rotated, [=](Index chosen) {
     return Spec{head_dim, 2 * static_cast<int>(std::clamp<Index>(chosen, 1, planes))};
   });
-  const int chance = head_dim % 2 != 0 ? 100 : (request.profile().unrotated ? 85 : 30);
+  const int chance =
+      head_dim % 2 != 0 || leaves_some ? 100 : (request.profile().unrotated ? 85 : 30);
   return either(request.declaration.partial ? chance : 0, partial, Spec{head_dim, head_dim});
 }
 
@@ -221,8 +238,7 @@ Call huge_shape(const Declaration& declaration, const Spec& spec, DType dtype) {
 
 /// Whether some feature lets calls be larger than could be judged whole.
 bool may_pass_tokens_over(const CaseRequest& request) {
-  return !request.needs().contains(Invariant::every_token) &&
-         offers(request.declaration, Ability::features);
+  return !request.needs().contains(Invariant::every_token) && can_sample(request.declaration);
 }
 
 /// A k_heads of 0 stands for any divisor of q_heads.
@@ -259,6 +275,10 @@ Gen<Call> sizes(const CaseRequest& request, const Spec& spec, DType dtype) {
         return with(plain, &Call::tokens,
                     scaled(between(0, 1024), 1, 65538 + spec.head_dim / kWidestLongHead));
       break;
+    case CaseScale::context:
+    case CaseScale::long_context:
+      return with(Call{.dtype = dtype, .k_heads = 1}, &Call::tokens,
+                  scaled(near_power_of_two(9, 11), 1, 2));
     case CaseScale::big:
       break;
   }

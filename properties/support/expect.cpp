@@ -94,28 +94,6 @@ void expect_exact(Session& session, const Call& call, const Tensor& x, const Ten
   expect_within(session, session.bounds_after(std::move(steps), x.dtype()), call, x, y, claim);
 }
 
-void expect_exact_in_every_channel(Session& session, const Call& call, const Tensor& x,
-                                   const Output& output) {
-  expect_bits(session, output.v, session.values_for(call), {0, session.spec().head_dim}, "v",
-              "V keeps its bits");
-  for (const Side side : {Side::query, Side::key}) {
-    Call part = call;
-    (side == Side::query ? part.k_heads : part.q_heads) = 0;
-    if (part.q_heads + part.k_heads == 0) continue;
-    const Index first = call.q_heads - part.q_heads;
-    const Tensor input =
-        take(x, Dimension::heads, index_range(first, first + part.q_heads + part.k_heads));
-    const Tensor& result = side == Side::query ? output.q : output.k;
-    const Bounds bounds =
-        session.bounds_after(steps_of(session.declaration(), call, side), call.dtype);
-    expect_within(session, bounds, part, input, result,
-                  "every converted element is within its bound of the exact value");
-    if (bounds.keeps(Invariant::unrotated_bits))
-      expect_bits(session, result, input, session.spec().unrotated(), "q",
-                  "unrotated channels keep their bits");
-  }
-}
-
 void expect_agreement(Session& session, const BoundedTensor& a, const BoundedTensor& b,
                       std::string_view claim) {
   const Bounds& bounds = session.bounds(a.dtype());
@@ -144,19 +122,24 @@ void expect_agreement(Session& session, const BoundedTensor& a, const BoundedTen
 void expect_same(Session& session, const BoundedTensor& a, const BoundedTensor& b,
                  std::string_view claim) {
   expect_agreement(session, a, b, claim);
-  expect_bits(session, a.values(), b.values(), session.spec().unrotated(), "y", claim);
+  expect_bits(session.coverage(), a.values(), b.values(), session.spec().unrotated(), "y", claim);
   if (a.shape().elements() == 0 || !a.is_related() || !b.is_related()) return;
+  count_bit_difference(session, a.values(), b.values(), "y", claim);
+}
+
+void count_bit_difference(Session& session, const Tensor& a, const Tensor& b,
+                          std::string_view tensor, std::string_view claim) {
   const std::optional<std::string> difference =
-      first_difference(a.values(), b.values(), {0, session.spec().head_dim}, "y");
+      first_difference(a, b, {0, session.spec().head_dim}, tensor);
   ++(difference ? session.coverage().bit_different : session.coverage().bit_identical);
   if (difference && session.demands().bitwise) {
     throw Violation{{FailureKind::bits, fmt::format("{}, bit for bit", claim), *difference}};
   }
 }
 
-void expect_bits(Session& session, const Tensor& actual, const Tensor& expected, Channels channels,
-                 std::string_view tensor, std::string_view claim) {
-  session.coverage().compared += actual.shape().vectors() * (channels.end - channels.begin);
+void expect_bits(Coverage& coverage, const Tensor& actual, const Tensor& expected,
+                 Channels channels, std::string_view tensor, std::string_view claim) {
+  coverage.compared += actual.shape().vectors() * (channels.end - channels.begin);
   if (auto difference = first_difference(actual, expected, channels, tensor)) {
     throw Violation{{FailureKind::bits, std::string(claim), *difference}};
   }

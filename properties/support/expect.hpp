@@ -14,10 +14,6 @@ namespace ropecheck {
 void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
                   std::string_view claim);
 
-/// Every element of q and k, rotated or not, is within its bound, and V keeps its bits.
-void expect_exact_in_every_channel(Session& session, const Call& call, const Tensor& x,
-                                   const Output& output);
-
 /// The rotated channels of both enclose the same exact values.
 void expect_agreement(Session& session, const BoundedTensor& a, const BoundedTensor& b,
                       std::string_view claim);
@@ -28,8 +24,12 @@ void expect_same(Session& session, const BoundedTensor& a, const BoundedTensor& 
                  std::string_view claim);
 
 /// `actual` has the bits of `expected` in these channels. `tensor` names them in the message.
-void expect_bits(Session& session, const Tensor& actual, const Tensor& expected, Channels channels,
-                 std::string_view tensor, std::string_view claim);
+void expect_bits(Coverage& coverage, const Tensor& actual, const Tensor& expected,
+                 Channels channels, std::string_view tensor, std::string_view claim);
+
+/// Counts whether two results have the same bits, or requires it.
+void count_bit_difference(Session& session, const Tensor& a, const Tensor& b,
+                          std::string_view tensor, std::string_view claim);
 
 /// The inner products of q and k, plane by plane. An attention score is their sum over a head.
 struct Scores {

@@ -26,7 +26,16 @@ struct CaseProfile {
 
 /// Enough to feed a result back in, and to compare it with the input.
 constexpr Invariants kNeedsOfARelation{Invariant::exact_input, Invariant::direction,
-                                       Invariant::dtype, Invariant::unrotated_bits};
+                                       Invariant::dtype, Invariant::unrotated_bits,
+                                       Invariant::every_result};
+
+/// A property as it holds of a fused kernel, for the calls that break what it needs.
+struct Restatement {
+  void (*check)(Session&, const Case&) = nullptr;
+  Invariants needs = {};
+  /// Null for every fused kernel.
+  bool (*applies)(const Declaration&) = nullptr;
+};
 
 struct Property {
   std::string_view name;
@@ -47,10 +56,17 @@ struct Property {
   /// Returns if the property holds on the case, and throws Violation if not.
   void (*check)(Session&, const Case&) = nullptr;
 
+  Restatement restated;
+
+  /// What the calls to this target must keep.
+  Invariants needs_of(const Declaration& declaration) const;
+  /// Calls the check that suits the case.
+  void run(Session& session, const Case& c) const;
+
   /// Why it cannot apply to this target.
   Objection why_not(const Declaration& declaration) const;
   /// Why it cannot judge this case, which is well formed.
-  Objection why_not(const Case& c) const;
+  Objection why_not(const Declaration& declaration, const Case& c) const;
 };
 
 /// The essential ones first.

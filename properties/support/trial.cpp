@@ -9,7 +9,7 @@ Outcome outcome_of(Target& target, const Conditions& conditions, const Property&
   Session session(target, conditions, c.spec, c.calls.front().length(), c.table_dtype);
   Outcome outcome;
   try {
-    property.check(session, c);
+    property.run(session, c);
     expect_steady_frequencies(session);
     session.close();
     outcome.coverage = session.coverage();

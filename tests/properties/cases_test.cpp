@@ -35,7 +35,7 @@ class AnyCase : public testing::TestWithParam<std::string> {
   void assert_admitted(const fuzz::Input& input) const {
     RC_ASSERT(malformation(input.c).value_or("") == "");
     RC_ASSERT(objection(declaration, input.c).value_or("") == "");
-    RC_ASSERT(input.property->why_not(input.c).value_or("") == "");
+    RC_ASSERT(input.property->why_not(declaration, input.c).value_or("") == "");
   }
 
   Declaration declaration;

@@ -1,0 +1,15 @@
+// q and k are normed, before or after the rotation.
+#pragma once
+
+#include "harness/cases/case.hpp"
+#include "harness/cases/products.hpp"
+
+namespace ropecheck {
+
+/// Of q or of k; nothing if the target does not norm it.
+std::optional<Norm> norm_of(const FusedDeclaration& d, const Call& call, Product source);
+
+/// The steps, with `change` applied to their norm.
+Steps with_changed_norm(Steps steps, const std::function<void(Norm&)>& change);
+
+}  // namespace ropecheck
