@@ -1,6 +1,7 @@
 // <R_m q, R_n k> = <q, R_(n-m) k>: a score depends on n - m alone, and on its sign.
 #include <functional>
 
+#include "properties/support/by_value.hpp"
 #include "properties/support/expect.hpp"
 #include "properties/support/property.hpp"
 
@@ -60,6 +61,14 @@ void check_displacement(Session& session, const Case& c) {
   check_scores(session, c, at_positions(at_m, at_m.positions), at_n);
 }
 
+/// What attention should give depends on the distances alone.
+void check_displacement_in_attention(Session& session, const Case& c) {
+  const Call call = at_positions(c.calls.front(), c.calls.front().positions);
+  run_judged(session, call);
+  const Call later = at_positions(call, shifted(call.positions, c.shift));
+  if (session.accepts(later)) run_judged(session, later);
+}
+
 }  // namespace
 
 extern const Property kDisplacement{
@@ -69,6 +78,8 @@ extern const Property kDisplacement{
     .cases = 768,
     .profile = {.two_positions = true},
     .check = check_displacement,
+    .restated = {.check = check_displacement_in_attention,
+                 .applies = [](const Declaration& d) { return d.attends(); }},
 };
 
 }  // namespace ropecheck

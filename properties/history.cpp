@@ -1,4 +1,5 @@
 // A call's result does not depend on the calls before it.
+#include "properties/support/by_value.hpp"
 #include "properties/support/expect.hpp"
 #include "properties/support/property.hpp"
 
@@ -37,15 +38,26 @@ void check_history(Session& session, const Case& c) {
   }
 }
 
+void check_history_by_value(Session& session, const Case& c) {
+  session.hold_results();
+  const Results first = run_script_judged(session, c);
+  if (c.is_script()) session.close();
+  const Results again = run_script_judged(session, c);
+  if (!depends_on_length(c.spec.schedule.kind))
+    expect_same_results(session, again, first, "repeated calls give the same result");
+}
+
 }  // namespace
 
 extern const Property kHistory{
     .name = "history",
     .statement = "a call gives the same result after any others, and leaves their results alone",
-    .needs = {Invariant::exact_input, Invariant::dtype, Invariant::unrotated_bits},
+    .needs = {Invariant::exact_input, Invariant::dtype, Invariant::unrotated_bits,
+              Invariant::every_result},
     .cases = 512,
     .profile = {.views = 20, .several_calls = true, .script = Script::appends},
     .check = check_history,
+    .restated = {check_history_by_value},
 };
 
 }  // namespace ropecheck

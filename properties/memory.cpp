@@ -2,6 +2,7 @@
 // either touches a guard page or brings a NaN into the result.
 #include "properties/support/expect.hpp"
 #include "properties/support/property.hpp"
+#include "properties/support/results.hpp"
 
 namespace ropecheck {
 namespace {
@@ -13,8 +14,8 @@ void check_memory(Session& session, const Case& c) {
   for (const Guard guard : all_values<Guard>()) {
     call.storage.guard = guard;
     const Output output = session.run(call, x.values(), Audit::on);
-    if (!preserves(call, {Invariant::unrotated_bits})) {
-      expect_exact_in_every_channel(session, call, x.values(), output);
+    if (needs_result_judge(session.declaration(), call)) {
+      ResultJudge(session).expect(call, x.values(), session.values_for(call), output);
     } else {
       bounded_result(session, x, output.rotated(), judged_call(call));
     }

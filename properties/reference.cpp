@@ -1,6 +1,7 @@
 // |y - R_p x| <= bound, for every element.
 #include <fmt/core.h>
 
+#include "properties/support/by_value.hpp"
 #include "properties/support/expect.hpp"
 #include "properties/support/property.hpp"
 #include "reference/judge.hpp"
@@ -10,9 +11,11 @@ namespace {
 
 void check_reference(Session& session, const Case& c) {
   const Call& call = c.calls.front();
+  if (needs_result_judge(session.declaration(), call)) {
+    run_judged(session, call);
+    return;
+  }
   const Tensor x = make_input(c.spec, call);
-  if (!preserves(call, {Invariant::unrotated_bits}))
-    return expect_exact_in_every_channel(session, call, x, session.run(call, x));
   const Tensor y = session.run(call, x).rotated();
   expect_exact(session, call, x, y, "every element is within its bound of the exact value");
   if (const auto changed = find_changed_unrotated(c.spec, x, y)) {

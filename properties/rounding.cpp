@@ -4,6 +4,7 @@
 
 #include "properties/support/expect.hpp"
 #include "properties/support/property.hpp"
+#include "reference/enclosure.hpp"
 
 namespace ropecheck {
 namespace {
@@ -57,16 +58,15 @@ Sample sample_growth(const Bounds& bounds, const Call& call, const Tensor& x, co
   return sample;
 }
 
-void check_rounding(Session& session, const Case& c) {
-  const Call& call = c.calls.front();
-  if (size_of(call.dtype) != 2 || call.data.pattern != Pattern::gaussian ||
-      !call.storage.broadcast.empty())
-    return;
-  const double unit = unit_roundoff(call.dtype);
+bool is_a_fair_sample(const Call& call) {
+  return size_of(call.dtype) == 2 && call.data.pattern == Pattern::gaussian &&
+         call.storage.broadcast.empty();
+}
 
-  const BoundedTensor x(make_input(c.spec, call));
-  const BoundedTensor y = rotate(session, call, x);
-  const Sample sample = sample_growth(session.bounds(call.dtype), call, x.values(), y.values());
+/// `y` should be as long as `x` times the gain.
+void expect_no_bias(Session& session, const Call& call, const Tensor& x, const Tensor& y) {
+  const double unit = unit_roundoff(call.dtype);
+  const Sample sample = sample_growth(session.bounds(call.dtype), call, x, y);
   if (sample.angles < kFewestAngles) return;
 
   const double limit = sample.limit / static_cast<double>(sample.angles) / unit;
@@ -89,6 +89,40 @@ void check_rounding(Session& session, const Case& c) {
        ratio}};
 }
 
+void check_rounding(Session& session, const Case& c) {
+  const Call& call = c.calls.front();
+  if (!is_a_fair_sample(call)) return;
+  const BoundedTensor x(make_input(c.spec, call));
+  expect_no_bias(session, call, x.values(), rotate(session, call, x).values());
+}
+
+/// Also finds a norm whose factor is off by less than a rounding, as with a mean over D - 1.
+void check_rounding_after_a_norm(Session& session, const Case& c) {
+  Call call = c.calls.front();
+  // Weights would bias the mean, since each is rounded in the same way for every token.
+  call.norm = {call.norm.eps};
+  if (!is_a_fair_sample(call)) return;
+  const Tensor x = make_input(c.spec, call);
+  const Output output = session.run(call, x);
+  const Tensor q = take(x, Dimension::heads, index_range(0, call.q_heads));
+  const Bounds bounds =
+      session.bounds_after(steps_of(session.declaration(), call, Side::query), call.dtype);
+  const BoundedValues exact = results_for(bounds, q, {call.positions});
+  Tensor ungained(DType::f64, q.shape());
+  for (Index vector = 0; vector < q.shape().vectors(); ++vector) {
+    for (int i = 0; i < c.spec.planes(); ++i) {
+      const Plane& plane = bounds.form().planes[i];
+      const Index position =
+          position_of(call.positions, q.shape().all_tokens(), plane, vector / call.q_heads);
+      for (const int channel : {plane.first, plane.second})
+        ungained.set(vector, channel,
+                     static_cast<double>(exact.exact[vector * c.spec.head_dim + channel] /
+                                         bounds.form().gain_at(i, position, Side::query)));
+    }
+  }
+  expect_no_bias(session, call, ungained, output.q);
+}
+
 }  // namespace
 
 extern const Property kRounding{
@@ -99,6 +133,8 @@ extern const Property kRounding{
     .profile = {.gaussian_sample = true},
     .inapplicable = why_not_rounding,
     .check = check_rounding,
+    .restated = {check_rounding_after_a_norm,
+                 {Invariant::direction, Invariant::dtype, Invariant::every_result}},
 };
 
 }  // namespace ropecheck

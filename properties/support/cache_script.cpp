@@ -40,9 +40,9 @@ class CacheModel {
     expect_exact(session_, fresh, q, output.q, "new queries continue from the cache's length");
     check_keys(judged_part(output.k));
     constexpr std::string_view kUnrotated = "a cache keeps the unrotated channels";
-    expect_bits(session_, output.q, q, spec.unrotated(), "q", kUnrotated);
-    expect_bits(session_, output.k, keys_, spec.unrotated(), "k", kUnrotated);
-    expect_bits(session_, output.v, values_, {0, spec.head_dim}, "v",
+    expect_bits(session_.coverage(), output.q, q, spec.unrotated(), "q", kUnrotated);
+    expect_bits(session_.coverage(), output.k, keys_, spec.unrotated(), "k", kUnrotated);
+    expect_bits(session_.coverage(), output.v, values_, {0, spec.head_dim}, "v",
                 "a cache returns its values as they were");
   }
 
