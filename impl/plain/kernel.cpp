@@ -47,16 +47,20 @@ int Kernel::rotate() {
           return ropecheck_say(call_->message, ROPECHECK_ERROR, "a position is outside the table");
         }
       }
-      std::vector<Turn> token_turns = turns(site, at, Side::query);
-      rotate_heads(*call_->q, *call_->q_out, site, token_turns);
-      if (call_->k != nullptr) {
-        if (decays_) token_turns = turns(site, at, Side::key);
-        rotate_heads(*call_->k, *call_->k_out, site, token_turns);
-      }
-      if (call_->v != nullptr) copy_values(site, token_turns);
+      rotate_token(site, at);
     }
   }
   return ROPECHECK_OK;
+}
+
+void Kernel::rotate_token(Site token, const Positions& at) {
+  std::vector<Turn> token_turns = turns(token, at, Side::query);
+  rotate_heads(*call_->q, *call_->q_out, token, token_turns);
+  if (call_->k != nullptr) {
+    if (decays_) token_turns = turns(token, at, Side::key);
+    rotate_heads(*call_->k, *call_->k_out, token, token_turns);
+  }
+  if (call_->v != nullptr) copy_values(token, token_turns);
 }
 
 Index Kernel::rows() const {
@@ -223,6 +227,12 @@ void Kernel::rotate_head(Head& head, const std::vector<Turn>& turns) {
   }
 }
 
+Head Kernel::turned(Head head, const std::vector<Turn>& turns) {
+  if (permutes() && inverse()) head = reordered(head, true);
+  rotate_head(head, turns);
+  return permutes() && !inverse() ? reordered(head, false) : head;
+}
+
 double Kernel::quantised(Type type, double value, int /*channel*/) {
   return saturated(type, fl(fl(value) * fl(call_->output_scale)));
 }
@@ -243,9 +253,9 @@ void* Kernel::address(const Tensor& tensor, Site site, int channel) {
 }
 
 Head Kernel::load(const Tensor& tensor, Site site) {
-  Head head(spec_.head_dim);
+  Head head(tensor.shape[tensor.ndim - 1]);
   const Type type = ropecheck_dtype(&tensor);
-  for (int c = 0; c < spec_.head_dim; ++c) head[c] = read(type, address(tensor, site, c));
+  for (int c = 0; c < std::ssize(head); ++c) head[c] = read(type, address(tensor, site, c));
   return head;
 }
 
@@ -258,13 +268,8 @@ void Kernel::store(const Tensor& tensor, Site site, const Head& head) {
 
 void Kernel::rotate_heads(const Tensor& from, const Tensor& to, Site token,
                           const std::vector<Turn>& turns) {
-  for (Site site = token; site.head < heads(from); ++site.head) {
-    Head head = load(from, site);
-    if (permutes() && inverse()) head = reordered(head, true);
-    rotate_head(head, turns);
-    if (permutes() && !inverse()) head = reordered(head, false);
-    store(to, site, head);
-  }
+  for (Site site = token; site.head < heads(from); ++site.head)
+    store(to, site, turned(load(from, site), turns));
 }
 
 void Kernel::copy_values(Site token, const std::vector<Turn>& /*turns*/) {

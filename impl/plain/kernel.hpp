@@ -57,6 +57,7 @@ class Kernel {
   virtual int rotate();
 
  protected:
+  const ropecheck_plugin& plugin() const { return *plugin_; }
   const ropecheck_call& call() const { return *call_; }
   const ropecheck_spec& spec() const { return spec_; }
   Type dtype() const { return ropecheck_dtype(call_->q); }
@@ -68,6 +69,10 @@ class Kernel {
 
   /// Whether planes are written to other channels than they are read from.
   bool permutes() const;
+  int first_rotated() const;
+  Index packed_token(Site site) const;
+
+  virtual void rotate_token(Site token, const Positions& at);
 
   // The schedule.
   /// A chance to read the spec as other than it is.
@@ -101,6 +106,8 @@ class Kernel {
   virtual void rotate_head(Head& head, const std::vector<Turn>& turns);
   /// From the channels that a plane is read from to those that it is written to, or back.
   virtual Head reordered(const Head& head, bool back) const;
+  /// Rotated, and in the output's order.
+  Head turned(Head head, const std::vector<Turn>& turns);
   /// What is rounded to an 8-bit output.
   virtual double quantised(Type type, double value, int channel);
 
@@ -114,10 +121,8 @@ class Kernel {
 
  private:
   const Scaling& scaling();
-  int first_rotated() const;
   const Tensor* position_table() const;
   double table_entry(const Tensor& table, Site site, Index position, int plane);
-  Index packed_token(Site site) const;
 
   const ropecheck_plugin* plugin_ = nullptr;
   const ropecheck_call* call_ = nullptr;
