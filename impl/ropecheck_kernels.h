@@ -51,6 +51,39 @@ typedef struct ropecheck_rotation {
   ropecheck_heads k; /* It may have no heads. */
 } ropecheck_rotation;
 
+/* [blocks, block_size, k's heads, head_dim], in any order in memory: NHD and HND differ only in
+ * their strides, and a flat cache has blocks of one token. */
+typedef struct ropecheck_paged_cache {
+  void* data;
+  int64_t strides[4];
+  int64_t offset;
+} ropecheck_paged_cache;
+
+/* In one pass: each head x of q and k becomes x (weight_bias + weight) / sqrt(mean(x^2) + eps), and
+ * is then rotated and written to its output. k and V also go to their token's slot in the caches.
+ * The arithmetic is f32, and only results are rounded to the rotation's dtype, which is f32, f16 or
+ * bf16. Weights, V and caches have that dtype too. The caches must overlap nothing. If k has no
+ * heads, k_weight and the fields from `v` on may be zero. */
+typedef struct ropecheck_fused {
+  size_t struct_size;
+  const ropecheck_rotation* rotation; /* In the host's memory. Unrotated channels are normed too. */
+  const void* q_weight;               /* [head_dim], dense. */
+  const void* k_weight;
+  double weight_bias; /* 0 or 1. */
+  double eps;
+  const void* v; /* Shaped like k. It keeps its bits. */
+  int64_t v_strides[4];
+  int64_t v_offset;
+  ropecheck_paged_cache k_cache;
+  ropecheck_paged_cache v_cache;
+  int64_t blocks;
+  int64_t block_size;
+  /* [batch, tokens]. A token goes to block slot / block_size, at slot % block_size, and no two may
+   * go to one place. A slot that is negative or past the last block skips only the cache write. */
+  const int64_t* slots;
+  int64_t slot_strides[2];
+} ropecheck_fused;
+
 /* ropecheck::frequencies. For each of the rotary_dim / 2 planes of a call whose largest position is
  * length - 1: the signed frequency in radians, as the sum of two doubles, and the axis. Any of the
  * four results may be NULL. xPos is refused, as its gain is not one number. */
@@ -65,13 +98,14 @@ void ropecheck_make_planes(int32_t count, const double* frequencies, const doubl
 /* ropecheck::cpu. Large inputs use up to `threads` threads. */
 int ropecheck_cpu_rotate(const ropecheck_rotation* rotation, int threads,
                          ropecheck_message* message);
+int ropecheck_cpu_fused(const ropecheck_fused* fused, int threads, ropecheck_message* message);
 
 /* ropecheck::cuda. One launch on the cudaStream_t; it neither allocates nor waits. */
 int ropecheck_cuda_rotate(const ropecheck_rotation* rotation, void* stream,
                           ropecheck_message* message);
 
 /* ropecheck::opencl. It keeps the programs that it builds for one cl_command_queue, and serves one
- * thread at a time. A rotation is enqueued, and not waited for. */
+ * thread at a time. Work is enqueued, and not waited for. */
 typedef struct ropecheck_opencl ropecheck_opencl;
 int ropecheck_opencl_create(void* queue, ropecheck_opencl** created, ropecheck_message* message);
 int ropecheck_opencl_rotate(ropecheck_opencl* opencl, const ropecheck_rotation* rotation,

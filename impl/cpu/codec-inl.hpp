@@ -25,6 +25,42 @@ HWY_INLINE void turn(Vector& first, Vector& second, const Real* cosines, const R
   second = hn::MulAdd(x0, sin, hn::Mul(second, cos));
 }
 
+/// A rotation may scale each vector that it loads, by where the vector lies. This one does not.
+struct Unscaled {
+  template <class Vector>
+  HWY_INLINE Vector operator()(Vector x, std::int64_t /*place*/) const {
+    return x;
+  }
+};
+
+/// One vector of stored planes. Under half pairing, partners are `gap` apart. `scale` is told 0 for
+/// the planes' first channels and `gap` for their second.
+template <class Codec, bool kInterleaved, class Scale = Unscaled>
+HWY_INLINE void rotate_vector(const typename Codec::Stored* x, typename Codec::Stored* y,
+                              std::int64_t gap, const typename Codec::Real* cosines,
+                              const typename Codec::Real* sines, Scale scale = {}) {
+  const typename Codec::Storeds storeds;
+  hn::Vec<typename Codec::Storeds> first;
+  hn::Vec<typename Codec::Storeds> second;
+  if constexpr (kInterleaved) {
+    hn::LoadInterleaved2(storeds, x, first, second);
+  } else {
+    first = hn::LoadU(storeds, x);
+    second = hn::LoadU(storeds, x + gap);
+  }
+  auto x0 = scale(Codec::widen(first), 0);
+  auto x1 = scale(Codec::widen(second), gap);
+  turn(x0, x1, cosines, sines);
+  first = Codec::narrow(x0);
+  second = Codec::narrow(x1);
+  if constexpr (kInterleaved) {
+    hn::StoreInterleaved2(first, second, storeds, y);
+  } else {
+    hn::StoreU(first, storeds, y);
+    hn::StoreU(second, storeds, y + gap);
+  }
+}
+
 template <class T>
 struct NativeCodec {
   using Stored = T;

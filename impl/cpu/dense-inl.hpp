@@ -53,10 +53,18 @@ class Dense {
     }
   }
 
+  /// Puts a number for each rotated channel in the order in which the elements are loaded.
+  void arrange(Real* by_channel) const {
+    for (Index c = 0; c < 2 * planes_ && kInWords; c += 2 * lanes())
+      evens_then_odds(by_channel + c, by_channel + c);
+  }
+
   /// With kStreams, the output goes past the cache, and each head must start on a cache line.
-  template <bool kStreams>
-  HWY_INLINE void rotate(const Stored* x, Index x_stride, Stored* y, Index y_stride,
-                         Index heads) const {
+  /// `scale` is applied to each vector as it is loaded, and is told its place in the arranged
+  /// order.
+  template <bool kStreams, class Scale = Unscaled>
+  HWY_INLINE void rotate(const Stored* x, Index x_stride, Stored* y, Index y_stride, Index heads,
+                         Scale scale = {}) const {
     const Index planes = planes_;
     const Real* cos = cos_;
     const Real* sin = sin_;
@@ -65,12 +73,17 @@ class Dense {
         const auto* ahead = reinterpret_cast<const char*>(x + 2 * i) + kPrefetchBytes;
         __builtin_prefetch(ahead);
         if constexpr (kInWords) {
-          rotate_words<kStreams>(x, y, i, planes, cos, sin);
+          rotate_words<kStreams>(x, y, i, planes, cos, sin, scale);
         } else {
-          rotate_lanes<kStreams>(x, y, i, planes, cos, sin);
+          rotate_lanes<kStreams>(x, y, i, planes, cos, sin, scale);
         }
       }
     }
+  }
+
+  template <class Scale>
+  HWY_INLINE void rotate_scaled(const Stored* x, Stored* y, Scale scale) const {
+    rotate<false>(x, 0, y, 0, 1, scale);
   }
 
  private:
@@ -101,14 +114,14 @@ class Dense {
     }
   }
 
-  template <bool kStreams>
+  template <bool kStreams, class Scale>
   static HWY_INLINE void rotate_lanes(const Stored* x, Stored* y, Index i, Index planes,
-                                      const Real* cos, const Real* sin) {
+                                      const Real* cos, const Real* sin, Scale scale) {
     const typename Codec::Storeds storeds;
     const Index first = kInterleaved ? 2 * i : i;
     const Index second = kInterleaved ? first + lanes() : i + planes;
-    Vector a = Codec::widen(hn::LoadU(storeds, x + first));
-    Vector b = Codec::widen(hn::LoadU(storeds, x + second));
+    Vector a = scale(Codec::widen(hn::LoadU(storeds, x + first)), first);
+    Vector b = scale(Codec::widen(hn::LoadU(storeds, x + second)), second);
     if constexpr (kInterleaved) {
       a = hn::MulAdd(hn::Reverse2(Reals(), a), hn::LoadU(Reals(), sin + first),
                      hn::Mul(a, hn::LoadU(Reals(), cos + first)));
@@ -121,10 +134,14 @@ class Dense {
     put<kStreams>(Codec::narrow(b), storeds, y + second);
   }
 
-  static HWY_INLINE void split(const Stored* x, Vector& even, Vector& odd) {
-    const auto words = hn::BitCast(Words(), hn::LoadU(hn::Repartition<Stored, Reals>(), x));
-    even = hn::BitCast(Reals(), hn::ShiftLeft<16>(words));
-    odd = hn::BitCast(Reals(), hn::And(words, hn::Set(Words(), 0xFFFF0000U)));
+  template <class Scale>
+  static HWY_INLINE void split(const Stored* x, Index channel, Scale scale, Vector& even,
+                               Vector& odd) {
+    const auto words =
+        hn::BitCast(Words(), hn::LoadU(hn::Repartition<Stored, Reals>(), x + channel));
+    even = scale(hn::BitCast(Reals(), hn::ShiftLeft<16>(words)), channel);
+    odd = scale(hn::BitCast(Reals(), hn::And(words, hn::Set(Words(), 0xFFFF0000U))),
+                channel + lanes());
   }
 
   /// To nearest even, in 16-bit lanes. A NaN here has no bits in its low half, so it stays one.
@@ -142,19 +159,19 @@ class Dense {
     put<kStreams>(hn::Add(kept, hn::ShiftRight<15>(sum)), halves, y);
   }
 
-  template <bool kStreams>
+  template <bool kStreams, class Scale>
   static HWY_INLINE void rotate_words(const Stored* x, Stored* y, Index i, Index planes,
-                                      const Real* cos, const Real* sin) {
+                                      const Real* cos, const Real* sin, Scale scale) {
     Vector even;
     Vector odd;
     const Index first = kInterleaved ? 2 * i : i;
-    split(x + first, even, odd);
+    split(x, first, scale, even, odd);
     if constexpr (kInterleaved) {
       turn(even, odd, cos + i, sin + i);
     } else {
       Vector even_partner;
       Vector odd_partner;
-      split(x + i + planes, even_partner, odd_partner);
+      split(x, i + planes, scale, even_partner, odd_partner);
       turn(even, even_partner, cos + i, sin + i);
       turn(odd, odd_partner, cos + i + lanes(), sin + i + lanes());
       join<kStreams>(even_partner, odd_partner, y + i + planes);

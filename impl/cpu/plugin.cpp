@@ -1,4 +1,5 @@
-// The `cpu` target, and `cpu:NAME` for each instruction set that this machine can run.
+// The `cpu` and `cpu:fused` targets, and one of each for every instruction set that this machine
+// can run.
 #include <hwy/targets.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "impl/builtins.hpp"
 #include "impl/cpu/rope.hpp"
 #include "impl/kernels/adapter.hpp"
+#include "impl/kernels/fused_adapter.hpp"
 
 namespace ropecheck::cpu {
 namespace {
@@ -61,6 +63,10 @@ int thread_count() {
 
 int rotate_linked(const ropecheck_rotation* rotation, ropecheck_message* message) {
   return ropecheck_cpu_rotate(rotation, thread_count(), message);
+}
+
+int fused_linked(const ropecheck_fused* fused, ropecheck_message* message) {
+  return ropecheck_cpu_fused(fused, thread_count(), message);
 }
 
 int rotate_call(void* /*state*/, const ropecheck_call* call) {
@@ -156,11 +162,14 @@ constexpr ropecheck_plugin kLinked = [] {
   return plugin;
 }();
 
+constexpr ropecheck_plugin kFused =
+    kernels::declared_fused_with(kernels::fused_on_host<fused_linked>);
+
 /// 0 restores the choice of the best.
-auto pinned_to(std::int64_t instruction_set) {
-  return [instruction_set] {
+auto pinned_to(std::int64_t instruction_set, const ropecheck_plugin* plugin = &kPlugin) {
+  return [instruction_set, plugin] {
     hwy::SetSupportedTargetsForTest(instruction_set);
-    return &kPlugin;
+    return plugin;
   };
 }
 
@@ -169,7 +178,11 @@ bool add_targets() {
     std::string name = hwy::TargetName(instruction_set);
     std::ranges::transform(name, name.begin(), [](char c) { return std::tolower(c); });
     add_builtin({"cpu:" + name, "cpu, held to one instruction set", pinned_to(instruction_set)});
+    add_builtin({"cpu:fused-" + name, "cpu:fused, held to one instruction set",
+                 pinned_to(instruction_set, &kFused)});
   }
+  add_builtin({"cpu:fused", "our RMS norm, rotation and paged cache write, in one pass",
+               pinned_to(0, &kFused)});
   add_builtin(
       {"cpu:packed", "cpu, on packed sequences with an offset for each", [] { return &kPacked; }});
   add_builtin({"cpu:table", "cpu, on cos and sin tables of any type", [] { return &kFromTable; }});

@@ -1,7 +1,8 @@
 #include "impl/cpu/rope.hpp"
 
 #include <algorithm>
-#include <thread>
+
+#include "impl/cpu/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "impl/cpu/rope.cpp"
@@ -12,15 +13,10 @@
 #include "impl/cpu/codec-inl.hpp"
 #include "impl/cpu/dense-inl.hpp"
 #include "impl/cpu/turns-inl.hpp"
+#include "impl/cpu/walk-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ropecheck::cpu::HWY_NAMESPACE {
-
-HWY_INLINE void* head_of(const View& view, Index size, Index row, Index token, Index head) {
-  const auto& strides = view.strides;
-  return static_cast<std::byte*>(view.data) +
-         (row * strides[0] + token * strides[1] + head * strides[2]) * size;
-}
 
 template <class Stored>
 HWY_INLINE void copy_unrotated(const Rotation& rotation, const Stored* x, Index x_step, Stored* y,
@@ -30,33 +26,6 @@ HWY_INLINE void copy_unrotated(const Rotation& rotation, const Stored* x, Index 
   const Index head_dim = rotation.head_dim;
   for (Index c = 0; c < first; ++c) y[c * y_step] = x[c * x_step];
   for (Index c = first + 2 * rotation.planes; c < head_dim; ++c) y[c * y_step] = x[c * x_step];
-}
-
-/// Tokens count through the whole batch. `prepare` is called whenever the turns have changed.
-template <class Real, class Prepare, class Rotate>
-HWY_INLINE void walk(const Rotation& rotation, Turns<Real>& turns, Index begin, Index end,
-                     Prepare prepare, Rotate rotate_heads) {
-  const auto& strides = rotation.position_strides;
-  Index row = begin / rotation.tokens;
-  Index token = begin % rotation.tokens;
-  for (Index index = begin; index < end; ++index) {
-    const Index* positions = rotation.positions + row * strides[1] + token * strides[2];
-    Index packed = 0;
-    if (const auto starts = rotation.sequence_starts; !starts.empty()) {
-      const auto sequence = std::ranges::upper_bound(starts, token) - starts.begin() - 1;
-      packed = rotation.positions[sequence] + token - starts[sequence];
-      positions = &packed;
-    }
-    for (const Operand& operand : rotation.operands) {
-      const bool is_key = &operand != rotation.operands.data();
-      if (!is_key || !rotation.decays.empty()) {
-        turns.compute(positions, is_key);
-        prepare();
-      }
-      if (operand.heads > 0) rotate_heads(operand, row, token);
-    }
-    if (++token == rotation.tokens) token = 0, ++row;
-  }
 }
 
 /// Whether planes lie at even steps, and are written where they are read.
@@ -139,7 +108,8 @@ class Rotator {
     const Real* cos = turns_.cos();
     const Real* sin = turns_.sin();
     for (Index i = 0; i < direct; i += lanes) {
-      rotate_vector(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i, sin + i);
+      rotate_vector<Codec, kInterleaved>(x + kPlaneStep * i, y + kPlaneStep * i, planes, cos + i,
+                                         sin + i);
     }
     for (Index i = direct; i < planes; i += lanes) {
       rotate_through_buffer(x, x_step, y, y_step, i, std::min(lanes, planes - i));
@@ -155,36 +125,12 @@ class Rotator {
       staged[i + gap] = x[sources_[i][1] * x_step];
     }
     for (Index i = 0; i < gap; i += static_cast<Index>(hn::Lanes(Reals()))) {
-      rotate_vector(staged + i, staged + i, gap, turns_.cos() + i, turns_.sin() + i);
+      rotate_vector<Codec, kInterleaved>(staged + i, staged + i, gap, turns_.cos() + i,
+                                         turns_.sin() + i);
     }
     for (Index i = 0; i < planes_; ++i) {
       y[destinations_[i][0] * y_step] = staged[i];
       y[destinations_[i][1] * y_step] = staged[i + gap];
-    }
-  }
-
-  /// One vector of planes. Under half pairing, partners are `gap` apart.
-  static HWY_INLINE void rotate_vector(const Stored* x, Stored* y, Index gap, const Real* cosines,
-                                       const Real* sines) {
-    const Storeds storeds;
-    hn::Vec<Storeds> first;
-    hn::Vec<Storeds> second;
-    if constexpr (kInterleaved) {
-      hn::LoadInterleaved2(storeds, x, first, second);
-    } else {
-      first = hn::LoadU(storeds, x);
-      second = hn::LoadU(storeds, x + gap);
-    }
-    auto x0 = Codec::widen(first);
-    auto x1 = Codec::widen(second);
-    turn(x0, x1, cosines, sines);
-    first = Codec::narrow(x0);
-    second = Codec::narrow(x1);
-    if constexpr (kInterleaved) {
-      hn::StoreInterleaved2(first, second, storeds, y);
-    } else {
-      hn::StoreU(first, storeds, y);
-      hn::StoreU(second, storeds, y + gap);
     }
   }
 
@@ -201,7 +147,8 @@ class Rotator {
       buffer[kPlaneStep * i] = x[channel * x_step];
       buffer[kPlaneStep * i + kBufferGap] = x[(channel + gap) * x_step];
     }
-    rotate_vector(buffer.data(), buffer.data(), kLanes, turns_.cos() + plane, turns_.sin() + plane);
+    rotate_vector<Codec, kInterleaved>(buffer.data(), buffer.data(), kLanes, turns_.cos() + plane,
+                                       turns_.sin() + plane);
     for (Index i = 0; i < count; ++i) {
       const Index channel = kPlaneStep * (plane + i);
       y[channel * y_step] = buffer[kPlaneStep * i];
@@ -300,21 +247,10 @@ namespace ropecheck::cpu {
 HWY_EXPORT(rotate_tokens);
 
 void rotate(const Rotation& rotation, int threads) {
-  // Less than this does not repay starting a thread.
-  constexpr Index kElementsPerThread = Index{1} << 18;
-  const Index tokens = rotation.batch * rotation.tokens;
-  if (tokens == 0) return;
-  const Index heads = rotation.operands[0].heads + rotation.operands[1].heads;
-  const Index worthwhile = tokens * heads * rotation.head_dim / kElementsPerThread;
-  const Index parts = std::max<Index>(std::min({worthwhile, tokens, Index{threads}}), 1);
-
-  const auto rotate_part = [&](Index part) {
+  share_tokens(rotation, threads, [&](Index begin, Index end) {
     const auto best = HWY_DYNAMIC_DISPATCH(rotate_tokens);
-    best(rotation, tokens * part / parts, tokens * (part + 1) / parts);
-  };
-  std::vector<std::jthread> helpers;
-  for (Index part = 1; part < parts; ++part) helpers.emplace_back(rotate_part, part);
-  rotate_part(0);
+    best(rotation, begin, end);
+  });
 }
 
 }  // namespace ropecheck::cpu

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 
 #include "impl/ropecheck_kernels.h"
@@ -36,6 +37,34 @@ inline void validate(const ropecheck_rotation* rotation, std::uint32_t dtypes) {
   for (const ropecheck_heads* side : {&r.q, &r.k})
     require(side->heads == 0 || (side->input != nullptr && side->output != nullptr),
             "an input or output is NULL");
+}
+
+/// The types that are computed in f32.
+constexpr std::uint32_t kFusedTypes = ROPECHECK_F32 | ROPECHECK_F16 | ROPECHECK_BF16;
+
+inline void validate(const ropecheck_fused* fused) {
+  require(fused != nullptr && fused->struct_size == sizeof *fused,
+          "struct_size must be sizeof(ropecheck_fused)");
+  const ropecheck_fused& f = *fused;
+  require(f.rotation != nullptr, "the rotation is NULL");
+  validate(f.rotation, kFusedTypes);
+  require(f.weight_bias == 0 || f.weight_bias == 1, "weight_bias must be 0 or 1");
+  require(f.eps >= 0 && f.eps <= std::numeric_limits<float>::max(),
+          "eps must be finite in f32, and not negative");
+  const ropecheck_rotation& r = *f.rotation;
+  if (is_empty(r)) return;
+  require(r.q.heads == 0 || f.q_weight != nullptr, "q_weight is NULL");
+  if (r.k.heads == 0) return;
+  require(f.k_weight != nullptr, "k_weight is NULL");
+  require(f.v != nullptr && f.slots != nullptr, "v or slots is NULL");
+  require(f.k_cache.data != nullptr && f.v_cache.data != nullptr, "a cache is NULL");
+  require(f.block_size > 0 && f.blocks >= 0 && f.blocks <= INT64_MAX / f.block_size,
+          "block_size must be positive, and blocks * block_size from 0 to 2^63 - 1");
+}
+
+/// The call is valid and not empty.
+inline std::int64_t cache_capacity(const ropecheck_fused& f) {
+  return f.rotation->k.heads == 0 ? 0 : f.blocks * f.block_size;
 }
 
 /// No exception leaves it.

@@ -1,13 +1,14 @@
 #include "harness/cases/inputs.hpp"
 #include "properties/generators/generator.hpp"
 #include "properties/support/trial.hpp"
+#include "tests/impl/cpu_targets.hpp"
 #include "tests/support/targets.hpp"
 
 namespace ropecheck {
 namespace {
 
 class InstructionSet : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Cpu, InstructionSet, testing::ValuesIn(builtins_named("cpu:")), test_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, InstructionSet, testing::ValuesIn(rotating_cpu_targets()), test_name);
 
 TEST_P(InstructionSet, PassesEveryPropertyAndRepeatsItselfBitForBit) {
   const Coverage coverage = expect_no_alarm(*in_this_process(GetParam()), 100);

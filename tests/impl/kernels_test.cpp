@@ -2,6 +2,7 @@
 #include "impl/cpu/rope.hpp"
 #include "impl/kernels/grid.hpp"
 #include "properties/support/trial.hpp"
+#include "tests/impl/cpu_targets.hpp"
 #include "tests/support/targets.hpp"
 
 namespace ropecheck {
@@ -33,7 +34,7 @@ TEST(CudaEmulation, PacketsOf16BytesAreUsedOnlyWhereAllAreWholeAndAligned) {
 }
 
 class DensePath : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Cpu, DensePath, testing::ValuesIn(builtins_named("cpu:")), test_name);
+INSTANTIATE_TEST_SUITE_P(Cpu, DensePath, testing::ValuesIn(rotating_cpu_targets()), test_name);
 
 /// Every bit pattern, against the general path, which a channel stride selects.
 TEST_P(DensePath, GivesTheBitsOfTheGeneralOne) {
