@@ -75,7 +75,9 @@ Worker worker_for(const std::string& name, bool emulate) {
 }
 
 bool is_python_target(const std::string& name) {
-  return !name.starts_with(kSanitizedPrefix) && !in_a_builtin_family(name) && python_worker(name);
+  const bool is_module = std::ranges::count(kModules, name, &Module::name) > 0;
+  return !name.starts_with(kSanitizedPrefix) && !is_module && !in_a_builtin_family(name) &&
+         python_worker(name);
 }
 
 std::unique_ptr<Target> open_worker(const std::string& name, Worker& worker) {
@@ -105,7 +107,9 @@ void serve_target(const std::string& plugin) {
 }
 
 fs::path Module::path() const {
-  return own_path().replace_filename(fmt::format("ropecheck-{}.so", name));
+  std::string file = fmt::format("ropecheck-{}.so", name);
+  std::ranges::replace(file, ':', '_');
+  return own_path().replace_filename(file);
 }
 
 }  // namespace ropecheck

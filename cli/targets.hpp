@@ -49,7 +49,11 @@ struct Module {
 inline constexpr std::array kModules{
     Module{"cuda", "our CUDA kernel, at strict precision",
            "it is built by CMake where nvcc is found"},
+    Module{"cuda:fused", "our CUDA kernel for RMS norm, rotation and paged cache write",
+           "it is built by CMake where nvcc is found"},
     Module{"opencl", "our OpenCL kernel, at strict precision",
+           "it is built by CMake where OpenCL's headers are found"},
+    Module{"opencl:fused", "our OpenCL kernel for RMS norm, rotation and paged cache write",
            "it is built by CMake where OpenCL's headers are found"},
     Module{"ggml", "ggml_rope_ext on the CPU", "`make peers` installs ggml"}};
 

@@ -35,6 +35,8 @@ if(CMAKE_CUDA_COMPILER)
   add_user_library(cuda cuda/rope.cu kernels/planes.cpp)
   add_module(cuda cuda/plugin.cpp)
   target_link_libraries(ropecheck_cuda PRIVATE cuda CUDA::cudart_static)
+  add_module(cuda_fused cuda/fused_plugin.cpp)
+  target_link_libraries(ropecheck_cuda_fused PRIVATE cuda CUDA::cudart_static)
   add_module(fast_math examples/fast_math.cu)
   # clang-tidy cannot read nvcc's command lines. It sees the kernel's body in the emulation.
   set_target_properties(cuda ropecheck_fast_math PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -42,10 +44,13 @@ endif()
 
 if(OpenCL_FOUND)
   add_user_library(opencl opencl/rope.cpp kernels/planes.cpp)
-  embed(opencl kNumbersSource opencl/numbers.cl kLaunchSource kernels/launch.h kThreadSource kernels/thread.h)
+  embed(opencl kNumbersSource opencl/numbers.cl kLaunchSource kernels/launch.h kTurningSource kernels/turning.h
+    kThreadSource kernels/thread.h kFusedThreadSource kernels/fused_thread.h)
   target_link_libraries(opencl PRIVATE OpenCL::OpenCL)
   add_module(opencl opencl/plugin.cpp)
   target_link_libraries(ropecheck_opencl PRIVATE opencl OpenCL::OpenCL)
+  add_module(opencl_fused opencl/fused_plugin.cpp)
+  target_link_libraries(ropecheck_opencl_fused PRIVATE opencl OpenCL::OpenCL)
 endif()
 
 # A hint, not CMAKE_PREFIX_PATH, so that a conda environment supplies nothing else.

@@ -103,6 +103,7 @@ int ropecheck_cpu_fused(const ropecheck_fused* fused, int threads, ropecheck_mes
 /* ropecheck::cuda. One launch on the cudaStream_t; it neither allocates nor waits. */
 int ropecheck_cuda_rotate(const ropecheck_rotation* rotation, void* stream,
                           ropecheck_message* message);
+int ropecheck_cuda_fused(const ropecheck_fused* fused, void* stream, ropecheck_message* message);
 
 /* ropecheck::opencl. It keeps the programs that it builds for one cl_command_queue, and serves one
  * thread at a time. Work is enqueued, and not waited for. */
@@ -110,6 +111,8 @@ typedef struct ropecheck_opencl ropecheck_opencl;
 int ropecheck_opencl_create(void* queue, ropecheck_opencl** created, ropecheck_message* message);
 int ropecheck_opencl_rotate(ropecheck_opencl* opencl, const ropecheck_rotation* rotation,
                             ropecheck_message* message);
+int ropecheck_opencl_fused(ropecheck_opencl* opencl, const ropecheck_fused* fused,
+                           ropecheck_message* message);
 void ropecheck_opencl_destroy(ropecheck_opencl* opencl);
 
 #pragma GCC visibility pop

@@ -1,13 +1,19 @@
-// `cuda:emulated`: every thread of the CUDA kernel's launch grid, one after another, on the host.
-// It tests the indexing and the arithmetic. It says nothing of nvcc, the device's conversions or a
-// launch.
+// `cuda:emulated` and `cuda:fused-emulated`: every thread of a CUDA kernel's launch grid, one after
+// another, on the host. They test the indexing and the arithmetic. They say nothing of nvcc, the
+// device's conversions or a launch.
+#include "impl/cuda/emulation.hpp"
+
+#include <array>
 #include <bit>
 #include <cstring>
+#include <limits>
+#include <vector>
 
 #include "impl/builtins.hpp"
 #include "impl/cpu/convert.hpp"
 #include "impl/cuda/thread.hpp"
 #include "impl/kernels/adapter.hpp"
+#include "impl/kernels/fused_adapter.hpp"
 
 namespace ropecheck::cuda {
 namespace {
@@ -59,11 +65,40 @@ int emulate(const ropecheck_rotation* r, ropecheck_message* message) {
   });
 }
 
-constexpr ropecheck_plugin kEmulated = declared_with(rotate_on_host<emulate>);
+/// The barrier is the gap between the two loops over a block's threads.
+template <class Body>
+void run_fused_blocks(const FusedGrid& grid, const typename Body::Buffers& buffers) {
+  std::vector<typename Body::Share> shares(kThreadsPerBlock);
+  std::array<float, std::size_t{kHeadsPerTeam} * kThreadsPerBlock> sums{};
+  for (Int block = 0; block < grid.blocks; ++block) {
+    // A device's shared memory starts with anything in it.
+    sums.fill(std::numeric_limits<float>::quiet_NaN());
+    for (Int thread = 0; thread < kThreadsPerBlock; ++thread)
+      Body::begin_fused(block * kThreadsPerBlock + thread, &grid.launch, &buffers, &sums[thread],
+                        &shares[thread]);
+    for (Int thread = 0; thread < kThreadsPerBlock; ++thread)
+      Body::finish_fused(&grid.launch, &buffers, &sums[thread], &shares[thread]);
+  }
+}
 
-const bool kEmulatedTarget =
+constexpr ropecheck_plugin kEmulated = declared_with(rotate_on_host<emulate>);
+constexpr ropecheck_plugin kFusedEmulated = declared_fused_with(fused_on_host<emulate_fused>);
+
+const bool kEmulatedTargets =
     add_builtin({"cuda:emulated", "the CUDA kernel's threads, run on the host; not a GPU result",
-                 [] { return &kEmulated; }});
+                 [] { return &kEmulated; }}) &&
+    add_builtin({"cuda:fused-emulated",
+                 "the fused CUDA kernel's threads, run on the host; not a GPU result",
+                 [] { return &kFusedEmulated; }});
 
 }  // namespace
+
+int emulate_fused(const ropecheck_fused* fused, ropecheck_message* message) {
+  return status_of(message, [&] {
+    dispatch<HostFormat>(fused, [&](auto body, const FusedGrid& grid) {
+      run_fused_blocks<decltype(body)>(grid, body.buffers_of(*fused));
+    });
+  });
+}
+
 }  // namespace ropecheck::cuda

@@ -45,15 +45,27 @@ __global__ void __launch_bounds__(kThreadsPerBlock)
   Body::run(blockIdx.x, threadIdx.x, launch, planes, positions, q, q_out, k, k_out);
 }
 
-template <class Body>
-void start(const Grid& grid, const ropecheck_rotation& r, cudaStream_t stream) {
+/// The usual launch is dense and has one lap. Told so, the compiler fits two blocks' registers on a
+/// multiprocessor, and one can load while the other waits at its barrier.
+template <class Body, bool kIsUsual>
+__global__ void __launch_bounds__(kThreadsPerBlock, kIsUsual ? 2 : 1)
+    norm_rotate_and_cache(FusedLaunch launch, const typename Body::Buffers buffers) {
+  if (kIsUsual) launch.is_dense = launch.laps = 1;
+  __shared__ float sums[kHeadsPerTeam * kThreadsPerBlock];
+  typename Body::Share share;
+  Body::begin_fused(Int{blockIdx.x} * kThreadsPerBlock + threadIdx.x, &launch, &buffers,
+                    sums + threadIdx.x, &share);
+  __syncthreads();
+  Body::finish_fused(&launch, &buffers, sums + threadIdx.x, &share);
+}
+
+template <class Kernel, class... Arguments>
+void start(Kernel kernel, Int blocks, void* stream, const Arguments&... arguments) {
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
+  config.gridDim = dim3(static_cast<unsigned>(blocks));
   config.blockDim = dim3(kThreadsPerBlock);
-  config.stream = stream;
-  check(cudaLaunchKernelEx(&config, rotate<Body>, grid.launch, r.planes, r.positions, r.q.input,
-                           r.q.output, r.k.input, r.k.output),
-        "launch the kernel");
+  config.stream = static_cast<cudaStream_t>(stream);
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch the kernel");
 }
 
 }  // namespace
@@ -64,7 +76,23 @@ int ropecheck_cuda_rotate(const ropecheck_rotation* rotation, void* stream,
   using namespace ropecheck::cuda;
   return status_of(message, [&] {
     dispatch<DeviceFormat>(rotation, [&](auto body, const Grid& grid) {
-      start<decltype(body)>(grid, *rotation, static_cast<cudaStream_t>(stream));
+      const ropecheck_rotation& r = *rotation;
+      start(rotate<decltype(body)>, grid.blocks, stream, grid.launch, r.planes, r.positions,
+            r.q.input, r.q.output, r.k.input, r.k.output);
+    });
+  });
+}
+
+int ropecheck_cuda_fused(const ropecheck_fused* fused, void* stream, ropecheck_message* message) {
+  using namespace ropecheck::cuda;
+  return status_of(message, [&] {
+    dispatch<DeviceFormat>(fused, [&](auto body, const FusedGrid& grid) {
+      using Body = decltype(body);
+      const bool is_usual = grid.launch.is_dense != 0 && grid.launch.laps == 1;
+      // Packets of one element need few registers anyway, and have only the general form.
+      const auto kernel = is_usual ? norm_rotate_and_cache<Body, (Body::kWidth > 1)>
+                                   : norm_rotate_and_cache<Body, false>;
+      start(kernel, grid.blocks, stream, grid.launch, Body::buffers_of(*fused));
     });
   });
 }

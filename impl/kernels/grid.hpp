@@ -21,21 +21,29 @@ struct Grid {
 
 inline int element_bytes(const ropecheck_rotation& r) { return r.dtype == ROPECHECK_F32 ? 4 : 2; }
 
+inline int full_width(const ropecheck_rotation& r) { return kPacketBytes / element_bytes(r); }
+
+/// Whether each run of channels is a whole number of 16-byte packets.
+inline bool divides_into_packets(const ropecheck_rotation& r) {
+  return (r.rotary_dim / 2 | r.first_channel | r.head_dim) % full_width(r) == 0;
+}
+
+/// Whether a tensor's channels are adjacent and, if `must_align`, each head starts on 16 bytes.
+inline bool holds_packets(const ropecheck_rotation& r, const void* data, const Int* strides,
+                          Int offset, bool must_align) {
+  const bool is_aligned = (strides[0] | strides[1] | strides[2] | offset) % full_width(r) == 0 &&
+                          reinterpret_cast<std::uintptr_t>(data) % kPacketBytes == 0;
+  return strides[3] == 1 && (is_aligned || !must_align);
+}
+
 /// Whether every packet of 16 bytes would be whole and, if `must_align`, aligned.
 inline bool takes_packets(const ropecheck_rotation& r, bool must_align) {
-  Int counts = r.rotary_dim / 2 | r.first_channel | r.head_dim;
-  std::uintptr_t addresses = 0;
-  for (const ropecheck_heads* side : {&r.q, &r.k}) {
-    if (side->heads == 0) continue;
-    if (side->input_strides[3] != 1 || side->output_strides[3] != 1) return false;
-    if (!must_align) continue;
-    counts |= side->input_offset | side->output_offset;
-    for (int axis = 0; axis < 3; ++axis)
-      counts |= side->input_strides[axis] | side->output_strides[axis];
-    addresses |= reinterpret_cast<std::uintptr_t>(side->input) |
-                 reinterpret_cast<std::uintptr_t>(side->output);
-  }
-  return counts % (kPacketBytes / element_bytes(r)) == 0 && addresses % kPacketBytes == 0;
+  const auto suits = [&](const ropecheck_heads& h) {
+    return h.heads == 0 ||
+           (holds_packets(r, h.input, h.input_strides, h.input_offset, must_align) &&
+            holds_packets(r, h.output, h.output_strides, h.output_offset, must_align));
+  };
+  return divides_into_packets(r) && suits(r.q) && suits(r.k);
 }
 
 inline Side side_of(const ropecheck_heads& heads) {
@@ -45,34 +53,43 @@ inline Side side_of(const ropecheck_heads& heads) {
   return side;
 }
 
+inline Int groups_of(Int count, Int group_size) { return (count + group_size - 1) / group_size; }
+
+/// With a thread for each slot. Only if `visits_unrotated` do those channels have slots.
+inline Launch launch_for(const ropecheck_rotation& r, int width, Int heads_in_group,
+                         bool visits_unrotated) {
+  const Int chunks = r.rotary_dim / 2 / width;
+  const Int slots = chunks + (visits_unrotated ? (r.head_dim - r.rotary_dim) / width : 0);
+  const Int groups = groups_of(r.q.heads, heads_in_group) + groups_of(r.k.heads, heads_in_group);
+  return {.q = side_of(r.q),
+          .k = side_of(r.k),
+          .threads = r.batch * r.tokens * groups * slots,
+          .slots = slots,
+          .chunks = chunks,
+          .groups = groups,
+          .q_groups = groups_of(r.q.heads, heads_in_group),
+          .tokens = r.tokens,
+          .planes = r.rotary_dim / 2,
+          .first_channel = r.first_channel,
+          .position_strides = {r.position_strides[0], r.position_strides[1], r.position_strides[2]},
+          .sign = r.inverse != 0 ? -1 : 1,
+          .gain = static_cast<float>(gain_of(r))};
+}
+
+inline Int blocks_for(const Launch& launch) {
+  const Int blocks = groups_of(launch.threads, kThreadsPerBlock);
+  require(blocks <= INT32_MAX, "the tensors are too large for one launch");
+  return blocks;
+}
+
 /// The rotation is valid and not empty.
 inline Grid grid_for(const ropecheck_rotation& r, bool must_align) {
-  const int width = takes_packets(r, must_align) ? kPacketBytes / element_bytes(r) : 1;
+  const int width = takes_packets(r, must_align) ? full_width(r) : 1;
   const auto in_place = [](const ropecheck_heads& h) {
     return h.heads == 0 || (h.input == h.output && h.input_offset == h.output_offset);
   };
-  const auto groups_of = [](Int heads) { return (heads + kHeadsPerThread - 1) / kHeadsPerThread; };
-  const Int chunks = r.rotary_dim / 2 / width;
-  const Int slots =
-      chunks + (in_place(r.q) && in_place(r.k) ? 0 : (r.head_dim - r.rotary_dim) / width);
-  const Int groups = groups_of(r.q.heads) + groups_of(r.k.heads);
-  const Launch launch{
-      .q = side_of(r.q),
-      .k = side_of(r.k),
-      .threads = r.batch * r.tokens * groups * slots,
-      .slots = slots,
-      .chunks = chunks,
-      .groups = groups,
-      .q_groups = groups_of(r.q.heads),
-      .tokens = r.tokens,
-      .planes = r.rotary_dim / 2,
-      .first_channel = r.first_channel,
-      .position_strides = {r.position_strides[0], r.position_strides[1], r.position_strides[2]},
-      .sign = r.inverse != 0 ? -1 : 1,
-      .gain = static_cast<float>(gain_of(r))};
-  const Int blocks = (launch.threads + kThreadsPerBlock - 1) / kThreadsPerBlock;
-  require(blocks <= INT32_MAX, "the tensors are too large for one launch");
-  return {launch, width, blocks};
+  const Launch launch = launch_for(r, width, kHeadsPerThread, !in_place(r.q) || !in_place(r.k));
+  return {launch, width, blocks_for(launch)};
 }
 
 }  // namespace ropecheck::kernels

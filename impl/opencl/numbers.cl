@@ -1,9 +1,11 @@
-/* What thread.h needs, in OpenCL C 1.2. The build options give DTYPE, kWidth and kInterleaved. */
+/* What turning.h needs, in OpenCL C 1.2. The build options give DTYPE, kWidth and kInterleaved. */
 #pragma OPENCL FP_CONTRACT OFF
 #define FUNCTION static inline
 #define GLOBAL __global
+#define LOCAL __local
 #define UNROLLED _Pragma("unroll")
 #define fused fma
+#define reciprocal_root rsqrt
 #define F32 2
 #define F16 4
 

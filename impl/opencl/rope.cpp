@@ -1,15 +1,24 @@
-#include <array>
+#include <algorithm>
+#include <bit>
+#include <initializer_list>
 #include <map>
+#include <string>
+#include <string_view>
+#include <utility>
 
+#include "impl/kernels/fused_grid.hpp"
 #include "impl/kernels/grid.hpp"
 #include "impl/opencl/handles.hpp"
 
 namespace ropecheck {
 
 // Embedded by the build.
-extern const std::string_view kNumbersSource, kLaunchSource, kThreadSource;
+extern const std::string_view kNumbersSource, kLaunchSource, kTurningSource, kThreadSource,
+    kFusedThreadSource;
 
 namespace opencl {
+
+enum class Program { rotation, fused };
 
 struct Variant {
   Owned<cl_kernel> kernel;
@@ -20,12 +29,41 @@ namespace {
 
 using namespace kernels;
 
-constexpr std::string_view kEntrySource = R"(
+/// vloadn needs no more than an element's alignment.
+constexpr bool kMustAlign = false;
+
+constexpr std::string_view kRotationEntry = R"(
 __kernel void rope(const Launch launch, GLOBAL const Phase* planes, GLOBAL const Int* positions,
                    GLOBAL const Element* q, GLOBAL Element* q_out,
                    GLOBAL const Element* k, GLOBAL Element* k_out) {
   run_thread(get_global_id(0), launch, planes, positions, q, q_out, k, k_out);
 })";
+
+constexpr std::string_view kFusedEntry = R"(
+__kernel void rope(const FusedLaunch launch, GLOBAL const Phase* planes, GLOBAL const Int* positions,
+                   GLOBAL const Element* q, GLOBAL Element* q_out,
+                   GLOBAL const Element* k, GLOBAL Element* k_out,
+                   GLOBAL const Element* q_weight, GLOBAL const Element* k_weight,
+                   GLOBAL const Element* v, GLOBAL Element* k_cache, GLOBAL Element* v_cache,
+                   GLOBAL const Int* cache_slots) {
+  LOCAL float sums[kHeadsPerTeam * kThreadsPerBlock];
+  const Buffers buffers = {planes, positions, q, q_out, k, k_out,
+                           q_weight, k_weight, v, k_cache, v_cache, cache_slots};
+  Share share;
+  begin_fused(get_global_id(0), &launch, &buffers, sums + get_local_id(0), &share);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  finish_fused(&launch, &buffers, sums + get_local_id(0), &share);
+})";
+
+std::string source_of(Program program) {
+  const bool is_fused = program == Program::fused;
+  std::string source;
+  for (const std::string_view part :
+       {kNumbersSource, kLaunchSource, kTurningSource,
+        is_fused ? kFusedThreadSource : kThreadSource, is_fused ? kFusedEntry : kRotationEntry})
+    source += part;
+  return source;
+}
 
 template <class Value>
 Value queue_info(cl_command_queue queue, cl_command_queue_info what) {
@@ -34,11 +72,8 @@ Value queue_info(cl_command_queue queue, cl_command_queue_info what) {
   return value;
 }
 
-Variant build(cl_command_queue queue, const std::string& options) {
+Variant build(cl_command_queue queue, const std::string& source, const std::string& options) {
   auto* device = queue_info<cl_device_id>(queue, CL_QUEUE_DEVICE);
-  std::string source;
-  for (const std::string_view part : {kNumbersSource, kLaunchSource, kThreadSource, kEntrySource})
-    source += part;
   const char* text = source.c_str();
   const auto program = created("load the program", clReleaseProgram, clCreateProgramWithSource,
                                queue_info<cl_context>(queue, CL_QUEUE_CONTEXT), 1U, &text, nullptr);
@@ -54,7 +89,8 @@ Variant build(cl_command_queue queue, const std::string& options) {
   check(clGetKernelWorkGroupInfo(variant.kernel.get(), device, CL_KERNEL_WORK_GROUP_SIZE,
                                  sizeof variant.group_size, &variant.group_size, nullptr),
         "ask about the kernel");
-  variant.group_size = std::min<std::size_t>(variant.group_size, kThreadsPerBlock);
+  // A power of two, so that no team of the fused kernel lies across two groups.
+  variant.group_size = std::bit_floor(std::min<std::size_t>(variant.group_size, kThreadsPerBlock));
   return variant;
 }
 
@@ -66,26 +102,47 @@ using namespace ropecheck::opencl;
 
 struct ropecheck_opencl {
   Owned<cl_command_queue> queue;
-  std::map<std::string, Variant> variants;  ///< By build options.
+  std::map<std::pair<Program, std::string>, Variant> variants;  ///< The string is build options.
 
-  void rotate(const ropecheck_rotation& r) {
-    // vloadn needs no more than an element's alignment.
-    const Grid grid = grid_for(r, false);
-    const std::string options = "-cl-std=CL1.2 -DDTYPE=" + std::to_string(r.dtype) +
-                                " -DkWidth=" + std::to_string(grid.width) + " -DkInterleaved=" +
-                                (r.pairing == ROPECHECK_INTERLEAVED ? "1" : "0");
-    if (!variants.contains(options)) variants.emplace(options, build(queue.get(), options));
-    const auto& [kernel, group_size] = variants.at(options);
+  const Variant& variant_for(Program program, const ropecheck_rotation& r, int width) {
+    const std::string options =
+        "-cl-std=CL1.2 -DDTYPE=" + std::to_string(r.dtype) + " -DkWidth=" + std::to_string(width) +
+        " -DkInterleaved=" + (r.pairing == ROPECHECK_INTERLEAVED ? "1" : "0");
+    const std::pair key{program, options};
+    if (!variants.contains(key))
+      variants.emplace(key, build(queue.get(), source_of(program), options));
+    return variants.at(key);
+  }
 
-    check(clSetKernelArg(kernel.get(), 0, sizeof grid.launch, &grid.launch), "pass the launch");
-    const std::array<const void*, 6> buffers{r.planes,   r.positions, r.q.input,
-                                             r.q.output, r.k.input,   r.k.output};
-    for (cl_uint i = 0; i < buffers.size(); ++i)
-      check(clSetKernelArg(kernel.get(), i + 1, sizeof(void*), &buffers.at(i)), "pass a buffer");
-    const std::size_t items = (grid.launch.threads + group_size - 1) / group_size * group_size;
+  template <class AnyLaunch>
+  void enqueue(const Variant& variant, const AnyLaunch& launch, Int threads,
+               std::initializer_list<const void*> buffers) const {
+    const auto& [kernel, group_size] = variant;
+    cl_uint index = 0;
+    check(clSetKernelArg(kernel.get(), index++, sizeof launch, &launch), "pass the launch");
+    for (const void* buffer : buffers)
+      check(clSetKernelArg(kernel.get(), index++, sizeof(void*), &buffer), "pass a buffer");
+    const std::size_t items = (threads + group_size - 1) / group_size * group_size;
     check(clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &items, &group_size, 0,
                                  nullptr, nullptr),
           "launch the kernel");
+  }
+
+  void rotate(const ropecheck_rotation& r) {
+    const Grid grid = grid_for(r, kMustAlign);
+    enqueue(variant_for(Program::rotation, r, grid.width), grid.launch, grid.launch.threads,
+            {r.planes, r.positions, r.q.input, r.q.output, r.k.input, r.k.output});
+  }
+
+  void norm_rotate_and_cache(const ropecheck_fused& f) {
+    const ropecheck_rotation& r = *f.rotation;
+    const FusedGrid grid = grid_for(f, kMustAlign);
+    const Variant& variant = variant_for(Program::fused, r, grid.width);
+    require(variant.group_size % grid.launch.team_size == 0,
+            "the device's work-groups are too small for this head_dim");
+    enqueue(variant, grid.launch, grid.launch.rotation.threads,
+            {r.planes, r.positions, r.q.input, r.q.output, r.k.input, r.k.output, f.q_weight,
+             f.k_weight, f.v, f.k_cache.data, f.v_cache.data, f.slots});
   }
 };
 
@@ -102,6 +159,14 @@ int ropecheck_opencl_rotate(ropecheck_opencl* opencl, const ropecheck_rotation* 
   return status_of(message, [&] {
     validate(rotation, kGpuTypes);
     if (!is_empty(*rotation)) opencl->rotate(*rotation);
+  });
+}
+
+int ropecheck_opencl_fused(ropecheck_opencl* opencl, const ropecheck_fused* fused,
+                           ropecheck_message* message) {
+  return status_of(message, [&] {
+    validate(fused);
+    if (!is_empty(*fused->rotation)) opencl->norm_rotate_and_cache(*fused);
   });
 }
 
