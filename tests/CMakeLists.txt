@@ -77,6 +77,9 @@ if(TARGET ggml_cpu)
   target_link_libraries(kernel_timers PRIVATE ropecheck_options ropecheck_impl cpu ggml_cpu)
 endif()
 
+add_executable(kernel_fused_bench EXCLUDE_FROM_ALL bench/kernel_fused.cpp)
+target_link_libraries(kernel_fused_bench PRIVATE ropecheck_options ropecheck_impl cpu)
+
 add_executable(judge_bench EXCLUDE_FROM_ALL bench/judge_bench.cpp)
 target_link_libraries(judge_bench PRIVATE ropecheck_cases benchmark::benchmark_main)
 
