@@ -12,11 +12,9 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
   const TargetKind& kind = kind_of(declaration);
   AddedOperands added{
       {{Scalar::seq_len, static_cast<double>(kind.sequence_length(call_, inputs.stored))},
-       {Scalar::gain, static_cast<double>(oracle.form().gain)}}};
-  if (declaration.is_fused()) {
-    added.scalars[Scalar::q_heads] = static_cast<double>(call_.q_heads);
-    added.scalars[Scalar::k_heads] = static_cast<double>(call_.k_heads);
-  }
+       {Scalar::gain, static_cast<double>(oracle.form().gain)},
+       {Scalar::q_heads, static_cast<double>(call_.q_heads)},
+       {Scalar::k_heads, static_cast<double>(call_.k_heads)}}};
   kind.add_operands(declaration, call_, added);
   for (const Feature* feature : all_features()) feature->add_operands(sent(), added);
   frame_ = {.operation = kind.operation_for(call_), .scalars = std::move(added.scalars)};

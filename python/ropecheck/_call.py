@@ -12,6 +12,12 @@ from ._signature import OPERANDS
 from ._spec import Spec
 from ._target import Kernel
 
+# In the order in which a kernel returns those that it has.
+_OUTPUTS = (
+    *("q_out", "k_out", "v_out", "gate_out"),
+    *("q_nope_out", "k_nope_out", "q_scales", "k_scales"),
+)
+
 
 class Malformed(Exception):
     """The kernel returned something other than what was asked for."""
@@ -35,8 +41,10 @@ class Call:
         self._sent: dict[str, Any] = {}
         self._results: Sequence[Any] = ()
         self._names = kernel.parameters[frame["operation"]]
-        self._inputs = [name for name in "xqkv" if name in self._names]
-        self._outputs = [f"{OPERANDS[name]['operand']}_out" for name in self._inputs]
+        self._staged: dict[str, Any] = frame.get("tensors") or {}
+        self._outputs = [
+            name for name in _OUTPUTS if name in self._staged and name not in self._names
+        ]
         self._is_backward = bool(frame["scalars"].get("inverse"))
         self._arguments = {name: self._argument(name) for name in self._names}
 
@@ -77,19 +85,39 @@ class Call:
 
     def deliver(self, results: Sequence[Array]) -> None:
         """Raises Malformed for a result that does not fit its output."""
-        for operand, result in zip(self._outputs, results, strict=False):
+        outputs = self._outputs
+        if len(results) == 1 and "qkv" in self._names and len(outputs) > 1:
+            results = self._unpacked(results[0])
+        if results and len(results) < len(outputs):
+            outputs = self._fewest_outputs()
+            np.copyto(self._host("v_out"), self._host("v"))
+        for operand, result in zip(outputs, results, strict=False):
             output = self._host(operand)
+            name = operand.removesuffix("_out")
             if (result.shape, result.dtype) != (output.shape, output.dtype):
                 raise Malformed(
-                    f"the result for {operand[0]} is {result.dtype}{list(result.shape)}, "
+                    f"the result for {name} is {result.dtype}{list(result.shape)}, "
                     f"expected {output.dtype}{list(output.shape)}"
                 )
-            if not self._kernel.works_in_place or self._is_backward:
+            if not self._kernel.works_in_place or self._is_backward or name == operand:
                 np.copyto(output, result)
             elif output.tobytes() != result.tobytes():
-                raise Malformed(f'in_place is "always", but the result is not left in {operand[0]}')
-        if len(results) == 2 and len(self._outputs) == 3:
-            np.copyto(self._host("v_out"), self._host("v"))
+                raise Malformed(f'in_place is "always", but the result is not left in {name}')
+
+    def _fewest_outputs(self) -> list[str]:
+        """V need not be returned, except by a cache."""
+        is_append = self._frame["operation"] == "append"
+        return [name for name in self._outputs if is_append or name != "v_out"]
+
+    def _unpacked(self, qkv: Array) -> Sequence[Array]:
+        if list(qkv.shape) != self._staged["qkv"]["shape"]:
+            raise Malformed(
+                f"the result is {list(qkv.shape)}, and qkv {self._staged['qkv']['shape']}"
+            )
+        axis = self._kernel.declaration.get("layout", "bshd").index("h")
+        ends = np.cumsum([self._staged[name]["shape"][axis] for name in "qk"])
+        parts = dict(zip(_OUTPUTS, np.split(qkv, ends, axis), strict=False))
+        return [parts[name] for name in self._outputs if name in parts]
 
     def _tensors_in(self, returned: Any) -> Sequence[Any]:
         wrote_its_outputs = "out" in self._names or (
@@ -98,21 +126,21 @@ class Call:
         if wrote_its_outputs or not self._outputs:
             return ()
         results = returned if isinstance(returned, tuple | list) else (returned,)
-        # V need not be returned, except by a cache.
-        fewest = (
-            len(self._outputs)
-            if self._frame["operation"] == "append"
-            else min(len(self._outputs), 2)
-        )
+        counts = {len(self._fewest_outputs()), len(self._outputs)}
+        if "qkv" in self._names and set(self._outputs) <= set(_OUTPUTS[:3]):
+            counts.add(1)
         tensors = all(isinstance(result, self._framework.tensor_type) for result in results)
-        if not tensors or not fewest <= len(results) <= len(self._outputs):
+        if not tensors or len(results) not in counts:
             kinds = ", ".join(type(result).__name__ for result in results)
-            wanted = f"a {self._kernel.framework} tensor for each of {', '.join(self._inputs)}"
+            names = [name.removesuffix("_out") for name in self._outputs]
+            if "x" in self._names:
+                names[0] = "x"
+            wanted = f"a {self._kernel.framework} tensor for each of {', '.join(names)}"
             raise Malformed(f"the kernel returned ({kinds}), expected {wanted}")
         return results
 
     def _backward(self, function: Callable[..., Any]) -> Sequence[Any]:
-        rotated = self._inputs[:2]
+        rotated = [name for name in "xqk" if name in self._names]
 
         def forward(*tensors: Any) -> tuple[Any, ...]:
             returned = function(**(self._arguments | dict(zip(rotated, tensors, strict=True))))
@@ -127,13 +155,16 @@ class Call:
         if "unset" in row:
             return type(row["unset"])(self._frame["scalars"].get(row["operand"], row["unset"]))
         if name == "output_dtype":
-            return self._tensor(self._outputs[:2][-1]).dtype
+            return self._tensor("k_out" if "k_out" in self._staged else "q_out").dtype
         if name == "out":
             outputs = tuple(self._tensor(operand) for operand in self._outputs)
             return outputs if len(outputs) > 1 else outputs[0]
         if name == "frequencies" and self._kernel.f32_frequencies:
             narrow = self._host(name).astype(np.float32)
             return self._framework.view(self._framework.send(narrow), narrow.shape, [1], 0)
+        # A result that has more than 8 bits has no dynamic scales.
+        if row["fused"] and row["operand"] not in self._staged:
+            return None
         return self._tensor(row["operand"])
 
     def _locate(self, operand: str) -> tuple[str, Array, tuple[list[int], list[int], int]]:

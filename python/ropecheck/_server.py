@@ -146,7 +146,7 @@ class Server:
 
     def _entry_point(self, operation: str) -> Any:
         if operation != "rotate":
-            return getattr(self._instance, operation)
+            return getattr(self._instance, self._kernel.method_for(operation))
         return self._instance if callable(self._instance) else self._instance.forward
 
 

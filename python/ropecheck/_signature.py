@@ -13,16 +13,29 @@ from ._errors import UsageError, unknown
 OPERANDS: dict[str, dict[str, Any]] = json.loads(_native.parameters())
 # Each parameter that brings angles, and the form that the engine knows it by.
 ANGLE_FORMS = {name: row["angles"] for name, row in OPERANDS.items() if row["angles"]}
+FUSED = {name for name, row in OPERANDS.items() if row["fused"]}
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+# The tensors that a packed buffer holds.
+_PACKED = {"qkv": "qkv", "q_gate": "q"}
 
 
-def requested(function: Callable[..., Any], operation: str, skip: int = 0) -> tuple[str, ...]:
-    """The parameters to fill, after the first `skip`. Others must have defaults."""
+def requested(
+    function: Callable[..., Any], operation: str, is_fused: bool, skip: int = 0
+) -> tuple[str, ...]:
+    """The parameters to fill, after the first `skip`. Others must have defaults.
+
+    Unless a kernel is declared fused or needs a fused parameter, an `eps=1e-6` is its own.
+    """
     valid = [*(name for name, row in OPERANDS.items() if operation in row["operations"]), "spec"]
+    parameters = list(inspect.signature(function).parameters.values())[skip:]
+    parameters = [each for each in parameters if each.kind not in _VARIADIC]
+    required = {each.name for each in parameters if each.default is each.empty}
+    if not is_fused and required <= set(valid) - FUSED:
+        valid = [name for name in valid if name not in FUSED]
     names = []
-    for parameter in list(inspect.signature(function).parameters.values())[skip:]:
+    for parameter in parameters:
         name = parameter.name
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            continue
         if parameter.kind is parameter.POSITIONAL_ONLY:
             raise UsageError(f"parameter {name!r} is positional-only, and inputs go by name")
         if name in valid:
@@ -35,7 +48,8 @@ def requested(function: Callable[..., Any], operation: str, skip: int = 0) -> tu
 
 
 def tensors_of(names: Collection[str]) -> str:
-    tensors = "".join(name for name in "xqkv" if name in names)
+    taken = {*names, *(tensor for name in names for tensor in _PACKED.get(name, ""))}
+    tensors = "".join(name for name in "xqkv" if name in taken)
     if tensors not in ("x", "q", "qk", "qkv"):
         raise UsageError("the function must take x, or q and k, or q, k and v")
     return tensors.replace("x", "q")

@@ -7,9 +7,9 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from . import _native, _signature
+from . import _fused, _native, _signature
 from ._compilers import compiles
 from ._errors import UsageError, unknown
 from ._frameworks import FRAMEWORKS
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _LISTS = (
-    *("pairing", "schedules", "window", "sign", "axes", "head_dims"),
-    *("dtypes", "table_dtype", "output_dtypes"),
+    *("pairing", "schedules", "window", "sign", "axes", "head_dims", "rotary_dims"),
+    *("dtypes", "table_dtype", "output_dtypes", "cache_dtypes", "block_sizes"),
 )
 
 
-class Declarations(TypedDict, total=False):
+class Declarations(_fused.FusedDeclarations, total=False):
     framework: str
     pairing: str | Sequence[str]
     dtypes: str | Sequence[str]
@@ -36,6 +36,7 @@ class Declarations(TypedDict, total=False):
     axes: str | Sequence[str]
     partial: bool
     head_dims: Sequence[int]
+    rotary_dims: Sequence[int]
     spec: Spec
     min_position: int
     max_position: int
@@ -71,6 +72,10 @@ class Kernel:
     context_length: int
     f32_frequencies: bool
     works_in_place: bool  # Its result is what it leaves in its inputs.
+    is_fused: bool
+
+    def method_for(self, operation: str) -> str:
+        return "attend" if operation == "append" and "kind" in self.declaration else operation
 
 
 def target(
@@ -109,17 +114,22 @@ def kernel_of(code: object) -> Kernel:
         )
     # A subclass inherits the declaration, but must be the one that is run.
     if inspect.isclass(code) and kernel.code is not code:
-        return replace(kernel, code=code, parameters=_parameters_of(code))
+        return replace(kernel, code=code, parameters=_parameters_of(code, kernel.is_fused))
     return kernel
 
 
-def _parameters_of(code: Any) -> dict[str, tuple[str, ...]]:
+def _parameters_of(code: Any, is_fused: bool) -> dict[str, tuple[str, ...]]:
     if not inspect.isclass(code):
         is_module = not inspect.isroutine(code) and hasattr(code, "forward")
-        return {"rotate": _signature.requested(code.forward if is_module else code, "rotate")}
-    parameters = {"create": _signature.requested(code.__init__, "create", skip=1)}
-    if hasattr(code, "append"):
+        return {
+            "rotate": _signature.requested(code.forward if is_module else code, "rotate", is_fused)
+        }
+    parameters = {"create": _signature.requested(code.__init__, "create", is_fused, skip=1)}
+    attends = is_fused and hasattr(code, "attend")
+    if attends or hasattr(code, "append"):
         methods = {name: getattr(code, name, None) for name in ("append", "truncate", "shift")}
+        if attends:
+            methods["append"] = code.attend
     else:
         # A torch module's __call__ passes everything on to forward.
         methods = {
@@ -127,10 +137,10 @@ def _parameters_of(code: Any) -> dict[str, tuple[str, ...]]:
             or inspect.getattr_static(code, "__call__", None)
         }
         if not inspect.isfunction(methods["rotate"]):
-            raise UsageError(f"class {code.__name__} needs __call__, forward or append")
+            raise UsageError(f"class {code.__name__} needs __call__, forward, append or attend")
     for operation, method in methods.items():
         if method is not None:
-            parameters[operation] = _signature.requested(method, operation, skip=1)
+            parameters[operation] = _signature.requested(method, operation, is_fused, skip=1)
     return parameters
 
 
@@ -179,16 +189,41 @@ def _take_fixed_spec(options: dict[str, Any]) -> int:
     if not isinstance(spec, Spec):
         raise UsageError("spec= must be a ropecheck.Spec")
     options["spec"] = fields_of(spec)
-    options.setdefault("pairing", spec.pairing)
+    options.setdefault("pairing", [spec.pairing])
     if "max_position_embeddings" in options["spec"]:
         # The engine keeps to the context, which a schedule may extend.
         options.setdefault("max_position", 2**31 - 1)
     return spec.max_position_embeddings
 
 
+def _settle_kind(code: Any, options: dict[str, Any]) -> None:
+    """Leaves `kind` among the options only for attention."""
+    has_no_other_use = not any(name in dir(code) for name in ("append", "forward", "__call__"))
+    if inspect.isclass(code) and hasattr(code, "attend") and has_no_other_use:
+        options.setdefault("kind", "attention")
+    if _take_choice(options, "kind", ["rotation", "attention"]) == "attention":
+        options["kind"] = "attention"
+        if hasattr(code, "append") and not hasattr(code, "attend"):
+            raise UsageError(
+                'under kind="attention", a class with a cache needs attend, not append'
+            )
+
+
 def _describe(code: Any, options: dict[str, Any]) -> Kernel:
-    parameters = _parameters_of(code)
+    for name in _fused.FusedDeclarations.__annotations__:
+        if options.get(name, "") is None:
+            del options[name]
+    for name in _LISTS:
+        if name in options:
+            value = options[name]
+            options[name] = [value] if isinstance(value, str | int) else list(value)
+    _settle_kind(code, options)
+    is_fused = bool(options.keys() & _fused.FusedDeclarations.__annotations__)
+    parameters = _parameters_of(code, is_fused)
     derived = _from_signature(parameters, options)
+    names = parameters["append" if derived["cache"] else "rotate"]
+    if is_fused or _signature.FUSED.intersection(names):
+        derived |= _fused.declared_by(names, derived["tensors"], options)
     framework = _take_choice(options, "framework", list(FRAMEWORKS))
     if "backward" in options:
         _take_choice(options, "backward", ["autograd"])
@@ -210,10 +245,6 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
     if in_place == "may" and "out" not in parameters.get("rotate", ()):
         options["in_place"] = "always"
     context_length = _take_fixed_spec(options)
-    for name in _LISTS:
-        if name in options:
-            value = options[name]
-            options[name] = [value] if isinstance(value, str | int) else list(value)
     f32_angles = ctypes.c_bool()
     _native.has_f32_angles(str(options.get("precision", "framework")).encode(), f32_angles)
     return Kernel(
@@ -224,4 +255,5 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
         context_length=context_length,
         f32_frequencies=f32_angles.value,
         works_in_place=in_place == "always",
+        is_fused=is_fused,
     )
