@@ -102,8 +102,7 @@ double NormingKernel::factor(Side side, Index channel) {
   if (plugin().norm_weight == ROPECHECK_WEIGHT_NONE) return 1;
   const double weight =
       parameter_at(side == Side::query ? *call().q_weight : *call().k_weight, channel);
-  return rounded(roundings().products,
-                 plugin().norm_weight == ROPECHECK_WEIGHT_W ? weight : 1 + weight);
+  return rounded(roundings().products, adds_one() ? 1 + weight : weight);
 }
 
 double NormingKernel::bias(Side side, Index channel) {

@@ -35,6 +35,7 @@ class NormingKernel : public Kernel {
   virtual double mean(const Head& group);
   virtual double mean_square(const Head& group);
   virtual double reciprocal_root(double mean_square);
+  virtual bool adds_one() const { return plugin().norm_weight == ROPECHECK_WEIGHT_ONE_PLUS_W; }
   virtual double factor(Side side, Index channel);
   virtual double bias(Side side, Index channel);
 };
