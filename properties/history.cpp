@@ -40,9 +40,9 @@ void check_history(Session& session, const Case& c) {
 
 void check_history_by_value(Session& session, const Case& c) {
   session.hold_results();
-  const Results first = run_script_judged(session, c);
+  const ProductResults first = run_script_judged(session, c);
   if (c.is_script()) session.close();
-  const Results again = run_script_judged(session, c);
+  const ProductResults again = run_script_judged(session, c);
   if (!depends_on_length(c.spec.schedule.kind))
     expect_same_results(session, again, first, "repeated calls give the same result");
 }

@@ -18,7 +18,7 @@ void check_norm_scaling(Session& session, const Case& c) {
   Call call = c.calls.front();
   const Tensor x = make_input(c.spec, call);
   const Tensor v = session.values_for(call);
-  const Results expected = run_judged(session, call, x, v);
+  const ProductResults expected = run_judged(session, call, x, v);
 
   const int doublings = 1 + static_cast<int>(call.data.seed % kMostDoublings);
   Tensor scaled = x;
@@ -28,7 +28,7 @@ void check_norm_scaling(Session& session, const Case& c) {
   const double eps = std::ldexp(call.norm.eps, 2 * doublings);
   const bool scales_eps = d.eps == 0 && !d.compiles && eps <= 1;
   if (scales_eps) call.norm.eps = eps;
-  const Results results = run_judged(session, call, scaled, v);
+  const ProductResults results = run_judged(session, call, scaled, v);
   // Other data may underflow or overflow on one side alone.
   if (scales_eps && d.norms == Norms::qk && call.data.pattern == Pattern::gaussian &&
       call.dtype != DType::f16)

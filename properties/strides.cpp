@@ -29,7 +29,7 @@ void check_strides_by_value(Session& session, const Case& c) {
   dense.paging.gap = 0;
   const Tensor x = make_input(c.spec, call);
   const Tensor v = session.values_for(call);
-  const Results expected = run_judged(session, dense, x, v);
+  const ProductResults expected = run_judged(session, dense, x, v);
   expect_same_results(session, run_judged(session, call, x, v), expected,
                       "views and in-place calls give what a dense call gives");
 }

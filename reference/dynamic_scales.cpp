@@ -1,4 +1,6 @@
 #include "reference/dynamic_scales.hpp"
+#include <fmt/format.h>
+#include "reference/element_text.hpp"
 
 namespace ropecheck {
 namespace {
@@ -9,14 +11,20 @@ struct MagnitudeRange {
 };
 
 /// Of the largest magnitude among these elements. `most` is not finite if nothing is known.
-MagnitudeRange largest_among(const BoundedValues& values, Index first, Index count) {
+MagnitudeRange largest_among(const BoundedValues& values, const DynamicScaling& rule, DType dtype,
+                             Index first, Index count) {
   const double common = values.common[first / values.shape.channels];
   MagnitudeRange range;
   for (Index i = first; i < first + count; ++i) {
     const double size = std::fabs(values.exact[i]);
     const double radius = values.radius[i] + common * (size + values.radius[i]);
     if (!std::isfinite(size + radius)) return {0, size + radius};
-    range = {std::max(range.least, size - radius), std::max(range.most, size + radius)};
+    const double exact = values.exact[i];
+    const auto [least, most] = rule.magnitude ? std::minmax({rule.magnitude(exact - radius, dtype),
+                                                             rule.magnitude(exact + radius, dtype)})
+                                              : std::pair(size - radius, size + radius);
+    range = {size > radius ? std::max(range.least, least) : range.least,
+             std::max(range.most, most)};
   }
   return range;
 }
@@ -33,9 +41,10 @@ MagnitudeRange scales_for(MagnitudeRange largest, const DynamicScaling& rule, DT
   const Rounding error = quotient_error(types);
   const double slack = error.relative * (rule.power_of_two ? 2 : 1);
   const auto absolute = static_cast<double>(error.absolute);
+  const double floor = rule.magnitude ? rule.magnitude(rule.floor, dtype) : rule.floor;
   MagnitudeRange scale{
       std::max(largest.least / largest_finite(dtype) * (1 - slack) - absolute, 0.0),
-      std::max(largest.most, rule.floor) / largest_finite(dtype) * (1 + slack) + absolute};
+      std::max(largest.most, floor) / largest_finite(dtype) * (1 + slack) + absolute};
   if (rule.power_of_two) scale.most = std::exp2(std::ceil(std::log2(scale.most)));
   return scale;
 }
@@ -55,7 +64,7 @@ ScaledJudgement judge_scaled(const Bounds& bounds, BoundedValues allowed,
     const Index group = i % scales.shape().channels;
     const Index first = vector * shape.channels + group * size;
     const Index count = std::min(size, shape.channels - group * size);
-    const MagnitudeRange largest = largest_among(allowed, first, count);
+    const MagnitudeRange largest = largest_among(allowed, rule, y.dtype(), first, count);
     if (!(2 * largest.most < std::min(bounds.result_limit(), largest_finite(DType::f32)))) {
       allowed.give_up(first, count);
       continue;
@@ -73,11 +82,22 @@ ScaledJudgement judge_scaled(const Bounds& bounds, BoundedValues allowed,
       double& radius = allowed.radius[element];
       radius += stored.relative * (std::fabs(allowed.exact[element]) + radius) +
                 static_cast<double>(stored.absolute) * most;
+      if (rule.magnitude &&
+          rule.magnitude(allowed.exact[element], y.dtype()) < std::fabs(allowed.exact[element]))
+        allowed.give_up(element, 1);
       products.set(0, element, y.at(0, element) * scale);
     }
   }
   result.values = judge_within(bounds, allowed, products);
   return result;
+}
+
+std::string wrong_scale_text(std::string_view tensor, Shape shape, const DynamicScaling& rule,
+                             const JudgedElement& wrong) {
+  return fmt::format("the scale of {}{} is {:.6g}, and must be {}from {:.6g} to {:.6g}", tensor,
+                     index_text(shape, wrong.vector, wrong.channel), wrong.actual,
+                     rule.power_of_two ? "a power of two " : "", wrong.exact - wrong.bound,
+                     wrong.exact + wrong.bound);
 }
 
 }  // namespace ropecheck

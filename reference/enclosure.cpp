@@ -149,7 +149,7 @@ BoundedValues results_for(const Bounds& bounds, const Tensor& x, const JudgedCal
 }
 
 BoundedValues results_for_unrotated(const Bounds& bounds, const Tensor& x) {
-  BoundedValues values(x);
+  BoundedValues values = before_rotation(bounds, x);
   for (Index i = 0; i < values.shape.elements(); ++i) {
     if (std::isfinite(values.exact[i])) pass_through(bounds, values, i);
   }

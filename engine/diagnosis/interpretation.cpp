@@ -1,4 +1,5 @@
 #include "engine/diagnosis/interpretation.hpp"
+#include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
 
@@ -45,13 +46,15 @@ Interpretation::Interpretation(const Observation& observation, const Precision& 
 
 void Interpretation::follow(const Call& call) {
   // V keeps its type, whatever becomes of q and k.
-  steps = steps_of(*seen.declaration,
-                   is_q_or_k(seen.part) ? call : preserving({Invariant::dtype}, call), side);
+  const Call asked = is_q_or_k(seen.part) ? call : preserving({Invariant::dtype}, call);
+  const Product source = !rotates ? Product::v : (side == Side::query ? Product::q : Product::k);
+  steps =
+      steps_after_the_norm({*seen.declaration, seen.spec, asked}, source, {.input_rounding = true});
 }
 
 void Interpretation::scale_by(double scale) {
   follow(preserving({Invariant::dtype}, seen.call));
-  steps.push_back(std::make_shared<ConversionStep>(Conversion{y.dtype(), scale}));
+  steps.insert(steps.begin(), std::make_shared<ConversionStep>(Conversion{y.dtype(), scale}));
 }
 
 Bounds Interpretation::bounds() const {

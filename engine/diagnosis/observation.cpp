@@ -3,7 +3,10 @@
 #include <map>
 
 #include "harness/cases/inputs.hpp"
+#include "harness/features/norm.hpp"
+#include "harness/features/paging.hpp"
 #include "harness/kinds/stored_tokens.hpp"
+#include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
 namespace {
@@ -21,17 +24,18 @@ class Recorder {
     const Output& output = exchange.output;
     if (exchange.is_first) last_.clear();
     if (!call.carries_data()) return removals_.push_back(call);
+    if (declaration_.attends()) return;
     const auto heads = [&](Index begin, Index end) {
       return take(inputs.x, Dimension::heads, index_range(begin, end));
     };
     const auto fresh = [&](const Tensor& all) {
       return take(all, Dimension::tokens, index_range(inputs.stored, all.shape().tokens));
     };
-    Observation* q = add(exchange, Part::q, heads(0, call.q_heads), output.q);
+    Observation* q = add_fresh(exchange, Part::q, heads(0, call.q_heads), output.q);
     Observation* k =
-        add(exchange, Part::k, heads(call.q_heads, inputs.x.shape().heads), fresh(output.k));
+        add_fresh(exchange, Part::k, heads(call.q_heads, inputs.x.shape().heads), fresh(output.k));
     if (q != nullptr && k != nullptr) std::tie(q->sibling, k->sibling) = std::pair(k, q);
-    add(exchange, Part::v, inputs.v, fresh(output.v));
+    add_fresh(exchange, Part::v, inputs.v, fresh(output.v));
     // Under other schedules a correct cache may redo its keys, and a second shift rounds again.
     if (inputs.stored > 0 && can_shift(inputs.spec) &&
         std::ranges::count(removals_, Operation::shift, &Call::operation) <= 1)
@@ -52,6 +56,24 @@ class Recorder {
         in.call.positions_after(in.stored), std::move(x), std::move(y), in.delivery, removals_});
     added.previous = std::exchange(last_[part], &added);
     return &added;
+  }
+
+  /// Of a fused kernel, only what is a lone rotation or a copy, and without its padding.
+  Observation* add_fresh(const Exchange& exchange, Part part, Tensor x, Tensor y) {
+    const SentCall sent{declaration_, exchange.inputs.spec, exchange.inputs.call};
+    const Product source =
+        part == Part::v ? Product::v : (part == Part::q ? Product::q : Product::k);
+    if (!declaration_.is_fused() || x.shape().elements() == 0)
+      return add(exchange, part, std::move(x), std::move(y));
+    const bool is_converted_in_the_cache = !gives(declaration_, source) && y.dtype() != x.dtype();
+    if (is_converted_in_the_cache || why_no_lone_rotation(sent, source)) return nullptr;
+    if (norm_of(declaration_, sent.call, source)) x = normed_input(sent, source, x, x.dtype());
+    for (Index token = 0; token < std::ssize(sent.call.slots); ++token) {
+      if (is_due(declaration_, showing(declaration_, source), sent.call.slots[token])) continue;
+      blank_token(x, token);
+      blank_token(y, token);
+    }
+    return add(exchange, part, std::move(x), std::move(y));
   }
 
   void add_stored(const Exchange& exchange, Part part, const Tensor& before, const Tensor& now) {

@@ -35,6 +35,12 @@ inline Product source_of(const Declaration& d, Product product) {
   return product == Product::v_cache ? Product::v : product;
 }
 
+/// The product that shows what became of q, k or V: its own output, or else its cache.
+inline Product showing(const Declaration& d, Product source) {
+  if (gives(d, source) || !d.writes_cache()) return source;
+  return source == Product::v ? Product::v_cache : Product::k_cache;
+}
+
 inline bool is_rotated(const Declaration& d, Product product) {
   return source_of(d, product) == Product::q || source_of(d, product) == Product::k;
 }

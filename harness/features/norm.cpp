@@ -165,15 +165,4 @@ std::optional<Norm> norm_of(const FusedDeclaration& d, const Call& call, Product
   return norm;
 }
 
-Steps with_changed_norm(Steps steps, const std::function<void(Norm&)>& change) {
-  for (auto& step : steps) {
-    const auto* norming = dynamic_cast<const NormStep*>(step.get());
-    if (norming == nullptr) continue;
-    Norm norm = norming->norm();
-    change(norm);
-    step = std::make_shared<NormStep>(std::move(norm));
-  }
-  return steps;
-}
-
 }  // namespace ropecheck

@@ -9,7 +9,4 @@ namespace ropecheck {
 /// Of q or of k; nothing if the target does not norm it.
 std::optional<Norm> norm_of(const FusedDeclaration& d, const Call& call, Product source);
 
-/// The steps, with `change` applied to their norm.
-Steps with_changed_norm(Steps steps, const std::function<void(Norm&)>& change);
-
 }  // namespace ropecheck

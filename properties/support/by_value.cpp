@@ -7,15 +7,15 @@
 
 namespace ropecheck {
 
-Results run_judged(Session& session, const Call& call, const Tensor& x, const Tensor& v) {
+ProductResults run_judged(Session& session, const Call& call, const Tensor& x, const Tensor& v) {
   return ResultJudge(session).expect(call, x, v, session.run(call, x, v));
 }
 
-Results run_judged(Session& session, const Call& call) {
+ProductResults run_judged(Session& session, const Call& call) {
   return run_judged(session, call, make_input(session.spec(), call), session.values_for(call));
 }
 
-void expect_same_results(Session& session, const Results& a, const Results& b,
+void expect_same_results(Session& session, const ProductResults& a, const ProductResults& b,
                          std::string_view claim) {
   for (const auto& [product, values] : a) {
     // Each call makes its own gate.
@@ -24,9 +24,9 @@ void expect_same_results(Session& session, const Results& a, const Results& b,
   }
 }
 
-Results run_script_judged(Session& session, const Case& c) {
+ProductResults run_script_judged(Session& session, const Case& c) {
   ResultJudge judge(session);
-  Results last;
+  ProductResults last;
   for (const Call& call : c.calls) {
     const Tensor x = call.carries_data() ? make_input(c.spec, call) : Tensor();
     const Tensor v = session.values_for(call);
@@ -57,17 +57,17 @@ void check_pieces_by_value(Session& session, const Case& c) {
   if (d.writes_cache()) call.slots = slots_of(d, call);
   const Tensor x = make_input(c.spec, call);
   const Tensor v = session.values_for(call);
-  const Results prefill = run_judged(session, call, x, v);
+  const ProductResults prefill = run_judged(session, call, x, v);
   if (call.tokens % d.token_multiple != 0) return;
   for (std::vector<Index> tokens : pieces_of_generation(d, call.tokens, c.chunk)) {
     // Attention needs the tokens before a piece too.
     if (d.attends()) tokens = index_range(0, tokens.back() + 1);
     const Call piece = select(call, Dimension::tokens, tokens);
     if (!session.accepts(piece)) continue;
-    const Results alone = run_judged(session, piece, take(x, Dimension::tokens, tokens),
-                                     d.takes_v() ? take(v, Dimension::tokens, tokens) : v);
+    const ProductResults alone = run_judged(session, piece, take(x, Dimension::tokens, tokens),
+                                            d.takes_v() ? take(v, Dimension::tokens, tokens) : v);
     if (depends_on_length(c.spec.schedule.kind)) continue;
-    Results expected;
+    ProductResults expected;
     for (const auto& [product, values] : prefill)
       expected[product] = take(values, Dimension::tokens, tokens);
     expect_same_results(session, alone, expected, "chunks and decoded tokens equal the prefill");

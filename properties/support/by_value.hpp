@@ -6,15 +6,15 @@
 
 namespace ropecheck {
 
-Results run_judged(Session& session, const Call& call, const Tensor& x, const Tensor& v);
-Results run_judged(Session& session, const Call& call);
+ProductResults run_judged(Session& session, const Call& call, const Tensor& x, const Tensor& v);
+ProductResults run_judged(Session& session, const Call& call);
 
 /// Whether they have the same bits is counted, or required.
-void expect_same_results(Session& session, const Results& a, const Results& b,
+void expect_same_results(Session& session, const ProductResults& a, const ProductResults& b,
                          std::string_view claim);
 
 /// The case's calls on one instance. Gives the results of the last.
-Results run_script_judged(Session& session, const Case& c);
+ProductResults run_script_judged(Session& session, const Case& c);
 
 /// As in generation: a prompt in chunks, then as few tokens at a time as the target takes.
 std::vector<std::vector<Index>> pieces_of_generation(const Declaration& declaration, Index tokens,

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "harness/features/feature.hpp"
-#include "harness/features/norm.hpp"
 #include "harness/features/paging.hpp"
 #include "harness/features/scales.hpp"
 #include "properties/support/expect.hpp"
@@ -44,18 +43,15 @@ Bounds ResultJudge::bounds_of(const Answer& answer, Product product) const {
   Steps steps = steps_of(declaration(), answer.call, product);
   // The conversion comes last, and with dynamic scales it is judged apart.
   if (dynamic_scaling(declaration(), answer.call, product)) steps.pop_back();
-  if (deviation_.norm)
-    steps = with_changed_norm(
-        steps, [&](Norm& norm) { deviation_.norm(norm, source_of(declaration(), product)); });
+  if (deviation_.steps) deviation_.steps(steps, product);
   return expectations_.bounds(answer.output.length, answer.call.dtype, std::move(steps));
 }
 
-std::vector<Index> ResultJudge::positions_of(const Call& call, Product source) const {
+std::vector<Index> ResultJudge::positions_of(const Call& call, Product product) const {
   std::vector<Index> positions =
       call.positions_after(sequences_.empty() ? 0 : sequences_.front().tokens());
   for (Index i = 0; i < std::ssize(positions) && deviation_.position; ++i)
-    positions[i] = deviation_.position(source == Product::q ? Side::query : Side::key, positions[i],
-                                       i % call.tokens);
+    positions[i] = deviation_.position(product, positions[i], i % call.tokens);
   return positions;
 }
 
@@ -77,10 +73,10 @@ void ResultJudge::settle(const Judgement& judgement, Index elements, std::string
 void ResultJudge::expect_values(const Answer& answer, Product product, const Tensor& x,
                                 const Tensor& y, const Tensor& scales) {
   const Product source = source_of(declaration(), product);
-  const bool rotates = is_rotated(declaration(), product);
+  const bool rotates = is_rotated(declaration(), product) || source == deviation_.rotated_too;
   const Bounds bounds = bounds_of(answer, product);
   const Shape shape = x.shape();
-  const std::vector<Index> positions = positions_of(answer.call, source);
+  const std::vector<Index> positions = positions_of(answer.call, product);
   const JudgedCall asked{positions, source == Product::k ? shape.heads : 0};
   const std::string tensor =
       is_cached(product)
@@ -103,16 +99,12 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
     return rotates ? results_for(bounds, x, asked) : results_for_unrotated(bounds, x);
   };
 
-  if (const auto scaling = dynamic_scaling(declaration(), answer.call, product)) {
+  if (auto scaling = dynamic_scaling(declaration(), answer.call, product)) {
+    scaling->magnitude = deviation_.magnitude;
     const ScaledJudgement scaled = judge_scaled(bounds, allowed(), *scaling, y, scales);
     if (!scaled.scales.passed()) {
-      const JudgedElement& wrong = scaled.scales.worst;
-      throw Violation{
-          {FailureKind::value, "a dynamic scale follows from its group's largest value",
-           fmt::format("the scale of {}{} is {:.6g}, and must be {}from {:.6g} to {:.6g}", tensor,
-                       index_text(shape, wrong.vector, wrong.channel), wrong.actual,
-                       scaling->power_of_two ? "a power of two " : "", wrong.exact - wrong.bound,
-                       wrong.exact + wrong.bound)}};
+      throw Violation{{FailureKind::value, "a dynamic scale follows from its group's largest value",
+                       wrong_scale_text(tensor, shape, *scaling, scaled.scales.worst)}};
     }
     return settle(scaled.values, shape.elements(),
                   "value × scale is within its bound of the exact value",
@@ -216,8 +208,8 @@ void ResultJudge::expect_attention(const Answer& answer) {
          });
 }
 
-Results ResultJudge::expect(const Call& call, const Tensor& x, const Tensor& v,
-                            const Output& output) {
+ProductResults ResultJudge::expect(const Call& call, const Tensor& x, const Tensor& v,
+                                   const Output& output) {
   const Answer answer{call, x, v, output};
   if (call.operation == Operation::rotate) sequences_.clear();
   if (call.operation == Operation::truncate) {
@@ -228,7 +220,7 @@ Results ResultJudge::expect(const Call& call, const Tensor& x, const Tensor& v,
     expect_attention(answer);
     return {{Product::q, output.q}};
   }
-  Results results;
+  ProductResults results;
   using enum Product;
   for (const Product product : {Product::v, gate, q, k, k_cache, v_cache}) {
     if (gives(declaration(), product)) results[product] = expect_product(answer, product);

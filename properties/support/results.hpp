@@ -7,13 +7,17 @@
 namespace ropecheck {
 
 /// By token, with NaN for what padding leaves out.
-using Results = std::map<Product, Tensor>;
+using ProductResults = std::map<Product, Tensor>;
 
 /// What diagnosis supposes of a kernel, where no declaration or call can say it.
 struct Deviation {
-  std::function<void(Norm&, Product source)> norm;
+  std::function<void(Steps&, Product)> steps;
   /// From a token's position, and its index in the call's row, to where it is rotated.
-  std::function<Index(Side, Index position, Index token)> position;
+  std::function<Index(Product, Index position, Index token)> position;
+  /// V or the gate, which should only be copied.
+  std::optional<Product> rotated_too;
+  /// What a dynamic scale takes the largest of.
+  std::function<double(double value, DType stored)> magnitude;
 };
 
 /// Follows the calls to one instance, since attention remembers them.
@@ -25,7 +29,7 @@ class ResultJudge {
       : ResultJudge(session.expectations(), session.coverage()) {}
 
   /// Throws Violation.
-  Results expect(const Call& call, const Tensor& x, const Tensor& v, const Output& output);
+  ProductResults expect(const Call& call, const Tensor& x, const Tensor& v, const Output& output);
 
  private:
   struct Answer {
@@ -39,7 +43,7 @@ class ResultJudge {
   const Spec& spec() const { return expectations_.spec(); }
   Tensor input_of(const Answer& answer, Product source) const;
   Bounds bounds_of(const Answer& answer, Product product) const;
-  std::vector<Index> positions_of(const Call& call, Product source) const;
+  std::vector<Index> positions_of(const Call& call, Product product) const;
 
   Tensor expect_product(const Answer& answer, Product product);
   void expect_values(const Answer& answer, Product product, const Tensor& x, const Tensor& y,

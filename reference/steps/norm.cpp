@@ -212,4 +212,20 @@ void NormStep::succeed(BoundedValues& rotated, const WorkTypes& types) const {
   if (norm_.order == NormOrder::after) Normaliser(norm_, types, rotated).run();
 }
 
+void NormError::follow(Epilogue& epilogue, const WorkTypes& types) const {
+  Tensor ones(types.data, token_);
+  for (Index i = 0; i < token_.elements(); ++i) ones.set(0, i, 1);
+  BoundedValues values(ones);
+  Normaliser(norm_, types, values).run();
+  Rounding error{0, 4 * operation_in(narrow_type(types, wide_type(types)), types.flush).absolute};
+  for (Index i = 0; i < token_.elements(); ++i) {
+    if (values.exact[i] != 0)
+      error.relative = std::max(error.relative, values.radius[i] / std::fabs(values.exact[i]));
+  }
+  if (counts_.head_factor) error = error.then({values.common.front()});
+  if (counts_.input_rounding) error = error.then(operation_in(types.data, false));
+  epilogue.scaling = epilogue.scaling.then({error.relative});
+  epilogue.scaling_underflow += error.absolute;
+}
+
 }  // namespace ropecheck

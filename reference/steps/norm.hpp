@@ -48,4 +48,26 @@ class NormStep final : public Step {
   Norm norm_;
 };
 
+/// In place of an RMSNorm whose exact result is taken as the input: its error, relative to each
+/// channel. It is looser than NormStep, but lets each plane be measured by itself.
+class NormError final : public Step {
+ public:
+  struct Counts {
+    bool head_factor = true;
+    bool input_rounding = false;  ///< The exact result was rounded to the data's type.
+  };
+  NormError(Norm norm, Shape token, Counts counts)
+      : norm_(std::move(norm)), token_(token), counts_(counts) {}
+
+  void change(Effect& effect) const override {
+    effect.broken |= {Invariant::unrotated_bits, Invariant::nonfinite};
+  }
+  void follow(Epilogue& epilogue, const WorkTypes& types) const override;
+
+ private:
+  Norm norm_;
+  Shape token_;
+  Counts counts_;
+};
+
 }  // namespace ropecheck
