@@ -1,5 +1,6 @@
 #include "engine/diagnosis/diagnose.hpp"
 
+#include "engine/diagnosis/fused/diagnose.hpp"
 #include "engine/diagnosis/rule_search.hpp"
 #include "harness/memory/sanitizer.hpp"
 
@@ -135,6 +136,11 @@ Diagnostician::KnownFault Diagnostician::examine(const Trial& trial,
                       "uninitialised memory"),
             failure};
   if (!symptoms.confirmed) return {{}, failure};
+  const std::optional<Diagnosis> fused =
+      trial.declaration.is_fused() && failure.kind <= FailureKind::memory
+          ? diagnose_fused_results(trial, symptoms)
+          : std::nullopt;
+  if (fused && !fused->cause.empty()) return {*fused, failure};
   const bool is_relation = is_wrong_output(failure.kind) && !lab.has_wrong_output();
   if (is_relation && trial.property.profile.gaussian_sample && are_truncated(lab))
     return {caused_by(truncation_rule(2).cause), failure, {{truncation_rule(2)}}};
@@ -145,6 +151,9 @@ Diagnostician::KnownFault Diagnostician::examine(const Trial& trial,
   const auto known_views = std::ranges::find(
       known_, true, [](const KnownFault& each) { return each.diagnosis.needs_views; });
   if (views && known_views != known_.end()) return {known_views->diagnosis, failure};
+  if (fused)
+    return {{.measured = fused->measured, .key = fused->key, .needs_views = views.has_value()},
+            failure};
   KnownFault found = measure_fault(trial, symptoms, lab);
   const bool is_exact =
       !found.diagnosis.cause.empty() &&
@@ -160,6 +169,10 @@ Diagnostician::KnownFault Diagnostician::measure_fault(const Trial& trial, const
   const Reproducer& reproducer = symptoms.reproducer;
   const Failure& failure = reproducer.failure;
   if (!lab.has_wrong_output() && !is_wrong_output(failure.kind)) {
+    if (const Feature* needed = fused_feature_needed(trial, reproducer))
+      return {
+          caused_by(fmt::format("{} in calls with {}", symptom_of(failure), needed->info().name)),
+          failure};
     lab.vary();
     const std::optional<Domain> failing = failing_calls(lab);
     return {told(failure, failing), failure, std::nullopt, failing};

@@ -1,0 +1,133 @@
+#include "engine/diagnosis/fused/diagnose.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "engine/diagnosis/fused/evidence.hpp"
+#include "harness/features/feature.hpp"
+#include "harness/features/norm.hpp"
+#include "harness/features/paging.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// Leaves each head a factor of its own: about the one that gives it the length that it has in `y`.
+class AnyFactor final : public Step {
+ public:
+  AnyFactor(const Tensor& y, double scale) : y_(y), scale_(scale) {}
+
+  void change(Effect& /*effect*/) const override {}
+
+  void precede(BoundedValues& input, const WorkTypes& /*types*/) const override {
+    const Index size = input.shape.channels;
+    for (Index head = 0; head < input.shape.vectors(); ++head) {
+      long double seen = 0;
+      long double expected = 0;
+      for (Index i = head * size; i < (head + 1) * size; ++i) {
+        seen += std::pow(static_cast<long double>(y_.at(0, i)) / scale_, 2);
+        expected += std::pow(static_cast<long double>(input.exact[i]), 2);
+      }
+      const auto factor = static_cast<double>(std::sqrt(seen / expected));
+      for (Index i = head * size; i < (head + 1) * size; ++i) {
+        input.exact[i] *= factor;
+        input.radius[i] *= factor;
+      }
+      input.common[head] = kRoomForAGain;
+      if (!std::isnormal(factor)) input.give_up(head * size, size);
+    }
+  }
+
+ private:
+  static constexpr double kRoomForAGain = 0.5;
+
+  const Tensor& y_;
+  double scale_;
+};
+
+/// Where V is copied to the cache, it shows which slot a token has gone to.
+std::string misplaced_token(const Account& a) {
+  const Tensor& memory = a.output.v_cache;
+  if (!gives(a.declaration, Product::v_cache) || memory.dtype() != a.v.dtype()) return "";
+  const CacheGeometry cache = geometry_of(a.sent(), Product::v_cache);
+  const Tensor held = cache.gather(memory, index_range(0, cache.slots()), 1, cache.slots());
+  const std::vector<Index> slots = slots_of(a.declaration, a.call);
+  for (Index token = 0; token < std::ssize(slots); ++token) {
+    const auto is_in = [&](Index slot) {
+      return slot >= 0 && std::memcmp(held.data(slot * cache.heads), a.v.data(token * cache.heads),
+                                      cache.heads * cache.channels * size_of(cache.dtype)) == 0;
+    };
+    for (Index slot = 0; slot < cache.slots() && !is_in(slots[token]); ++slot) {
+      if (is_in(slot))
+        return fmt::format("the token for slot {} is in slot {}, with {} blocks of {}",
+                           slots[token], slot, cache.blocks, cache.block_size);
+    }
+  }
+  return "";
+}
+
+void allow_any_factor(Account& a) {
+  a.deviation.steps = [&a](Steps& steps, Product product) {
+    const Product source = source_of(a.declaration, product);
+    if (!norm_of(a.declaration, a.call, source)) return;
+    const Steps showing_steps = steps_of(a.declaration, a.call, showing(a.declaration, source));
+    const double scale = effect_of(showing_steps, a.spec, a.call.dtype).scale;
+    steps.insert(steps.begin() + 1, std::make_shared<AnyFactor>(a.output[source], scale));
+  };
+}
+
+/// Whether planes can be seen to be wrong by themselves.
+bool shows_wrong_planes(const Trial& trial, const Reproducer& reproducer) {
+  Observations seen;
+  observe(trial.target, trial.conditions, trial.property, reproducer.failing, seen);
+  return std::ranges::any_of(seen, [&](const Observation& each) {
+    return !Interpretation(each, trial.precision()).fits();
+  });
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose_fused_results(const Trial& trial, const Symptoms& symptoms) {
+  const Declaration& d = trial.declaration;
+  const FusedEvidence evidence(trial, symptoms);
+  if (evidence.first_wrong() == nullptr) return std::nullopt;
+  const bool is_measurable = shows_wrong_planes(trial, symptoms.reproducer);
+  FusedRules rules;
+  for (const auto add : {add_norm_rules, add_slot_rules, add_scale_rules, add_side_tensor_rules})
+    add(d, rules);
+  if (!is_measurable) add_hidden_rotation_rules(d, rules);
+  for (const bool everywhere : {true, false}) {
+    const auto rule = std::ranges::find_if(
+        rules, [&](const FusedRule& each) { return evidence.is_given_by(each, everywhere); });
+    if (rule != rules.end())
+      return Diagnosis{.cause = (everywhere ? "" : "in some calls, ") + rule->cause,
+                       .key = rule->cause};
+  }
+  if (const std::string text = misplaced_token(*evidence.first_wrong()); !text.empty())
+    return Diagnosis{.measured = text, .key = "misplaced tokens"};
+  const std::string of_factor =
+      "each head is weighted and rotated rightly, and the norm's factor is wrong";
+  if (d.norm != NormKind::none && d.norm_order == NormOrder::before && !d.attends() &&
+      evidence.is_given_by({of_factor, allow_any_factor}, true))
+    return Diagnosis{.cause = of_factor, .key = of_factor};
+  if (is_measurable) return std::nullopt;
+  return Diagnosis{.measured = fmt::format("no known mistake gives its results, which break: {}",
+                                           fmt::join(evidence.broken_claims(), "; ")),
+                   .key = "wrong fused results"};
+}
+
+const Feature* fused_feature_needed(const Trial& trial, const Reproducer& reproducer) {
+  const auto features = all_features();
+  // Padding is a kind of slot, and so goes first.
+  const auto found = std::find_if(features.rbegin(), features.rend(), [&](const Feature* feature) {
+    Case without = reproducer.failing;
+    for (Call& call : without.calls) feature->remove(call);
+    return feature->info().is_fused && without != reproducer.failing && trial.admits(without) &&
+           !trial.run_after(reproducer.earlier, without).failure;
+  });
+  return found == features.rend() ? nullptr : *found;
+}
+
+}  // namespace ropecheck
