@@ -5,7 +5,6 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/targets.hpp"
-#include "engine/gate/redeclared.hpp"
 #include "harness/cases/model_fit.hpp"
 #include "report/identity.hpp"
 
@@ -27,9 +26,7 @@ int identify_command(const IdentifyArguments& arguments) {
   if (spec && spec->axis_count() > 1)
     narrowed(declaration, {"default", *spec});  // It decides the shape of the call.
   const Conditions conditions{.timeout = timeout_or_default(arguments.timeout)};
-  const Identity identity = identify(*target, conditions, spec, [&](const Declaration& suggested) {
-    return passes_as(suggested, *target, conditions);
-  });
+  const Identity identity = identify(*target, conditions, spec);
   const std::string& name = arguments.target.name;
   fmt::print(text_stream({arguments.json}), "{}", identity_text(name, identity));
   if (!arguments.json.empty()) deliver(arguments.json, identity_report(name, identity));

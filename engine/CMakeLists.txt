@@ -1,12 +1,13 @@
 add_layer(results FOLDERS results LINK PUBLIC ropecheck_cases)
-add_layer(diagnosis FOLDERS diagnosis identity LINK PUBLIC ropecheck_properties ropecheck_results)
+add_layer(diagnosis FOLDERS diagnosis diagnosis/fused measurement LINK PUBLIC ropecheck_properties ropecheck_results)
 add_layer(gate FOLDERS gate
   LINK PUBLIC ropecheck_diagnosis ropecheck_generators PRIVATE Threads::Threads)
+add_layer(identity FOLDERS identity LINK PUBLIC ropecheck_gate)
 add_layer(accuracy FOLDERS accuracy LINK PUBLIC ropecheck_gate)
 add_layer(files FOLDERS files
   LINK PUBLIC ropecheck_properties ropecheck_results PRIVATE tomlplusplus::tomlplusplus Boost::headers)
 add_layer(file_route FOLDERS file_route LINK PUBLIC ropecheck_gate ropecheck_files)
-optimise_lightly(ropecheck_diagnosis ropecheck_files ropecheck_file_route)
+optimise_lightly(ropecheck_diagnosis ropecheck_identity ropecheck_files ropecheck_file_route)
 
 # GCC cannot see that rc::Maybe is read only when it is set.
 set_source_files_properties(gate/shrink.cpp PROPERTIES

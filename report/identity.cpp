@@ -38,6 +38,8 @@ std::string measurement_text(const Measurement& m) {
     text += row("schedule", describe(spec.schedule).substr(std::size("schedule")));
   }
   text += row("gain", fmt::format("{:.6g}", m.gain));
+  if (m.is_by_elimination)
+    text += row("note", "its results hide the rotation; of the usual conventions, these give them");
   if (m.changes_at)
     text += row("note", fmt::format("the frequencies or the gain are others at position {}",
                                     *m.changes_at));
@@ -122,6 +124,9 @@ std::string c_declaration(const Declaration& d) {
   if (d.windows != usual.windows) text += c_set("windows", d.windows);
   if (d.signs != usual.signs) text += c_set("signs", d.signs);
   if (d.axes != usual.axes) text += c_set("axes", d.axes, "AXES_");
+  if (d.norm_weight == NormWeight::one_plus_w)
+    text += ".norm_weight = ROPECHECK_WEIGHT_ONE_PLUS_W, ";
+  if (d.norm_order == NormOrder::after) text += ".norm_order = ROPECHECK_NORM_AFTER, ";
   text.pop_back();
   return d.spec ? text + "\n   with " + c_spec(*d.spec) : text;
 }
@@ -144,6 +149,10 @@ std::string identity_text(std::string_view target, const Identity& identity) {
       row("precision", identity.precision
                            ? to_string(*identity.precision) + ", the tightest named one that it met"
                            : "none that has a name; `ropecheck check` will say more");
+  if (const auto& d = identity.suggested; d && d->norm != NormKind::none) {
+    text += row("norm", fmt::format("{}, with weight {}, {} the rotation", name(d->norm),
+                                    name(d->norm_weight), name(d->norm_order)));
+  }
   for (const Probe& probe : identity.probes) {
     if (&probe != &main)
       text += fmt::format("asked for {}: {}\n", describe(probe.asked), answer_text(probe));
@@ -158,7 +167,8 @@ std::string identity_text(std::string_view target, const Identity& identity) {
   }
   const Json suggestion = suggestion_json(*identity.suggested);
   std::string stale;
-  for (const char* key : {"schedules", "window", "sign", "axes", "spec", "partial"}) {
+  for (const char* key :
+       {"schedules", "window", "sign", "axes", "spec", "partial", "norm_weight", "norm_order"}) {
     if (to_json_value(identity.declared).contains(key) && !suggestion.contains(key))
       stale += fmt::format("remove {}, ", key);
   }
@@ -183,6 +193,7 @@ std::string identity_report(std::string_view target, const Identity& identity) {
                     {"gain", m->gain},
                     {"frequencies", m->frequencies},
                     {"changes_at", to_json_value(m->changes_at)}});
+      if (m->is_by_elimination) entry["by_elimination"] = true;
     } else {
       entry["problem"] = probe.problem;
     }

@@ -1,6 +1,6 @@
 #include "engine/diagnosis/rule_search.hpp"
 
-#include "engine/identity/measurement.hpp"
+#include "engine/measurement/measurement.hpp"
 
 namespace ropecheck {
 namespace {

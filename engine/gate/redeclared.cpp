@@ -8,27 +8,6 @@ namespace {
 
 constexpr Index kCasesTried = 48;
 
-/// The same kernel, under another declaration.
-class Redeclared final : public Target {
- public:
-  Redeclared(Target& kernel, Declaration declaration)
-      : kernel_(kernel), declaration_(std::move(declaration)) {}
-
-  const Declaration& declaration() const override { return declaration_; }
-  Arena& arena() override { return kernel_.arena(); }
-  Reply create(const Spec& spec, Seconds patience) override {
-    return kernel_.create(spec, patience);
-  }
-  Reply call(const Frame& frame, Seconds patience) override {
-    return kernel_.call(frame, patience);
-  }
-  Reply destroy(Seconds patience) override { return kernel_.destroy(patience); }
-
- private:
-  Target& kernel_;
-  Declaration declaration_;
-};
-
 }  // namespace
 
 bool passes_as(const Declaration& declaration, Target& kernel, const Conditions& conditions) {

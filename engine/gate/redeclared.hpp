@@ -1,8 +1,30 @@
 #pragma once
 
+#include <utility>
 #include "harness/session.hpp"
 
 namespace ropecheck {
+
+/// The same kernel, under another declaration.
+class Redeclared final : public Target {
+ public:
+  Redeclared(Target& kernel, Declaration declaration)
+      : kernel_(kernel), declaration_(std::move(declaration)) {}
+
+  const Declaration& declaration() const override { return declaration_; }
+  Arena& arena() override { return kernel_.arena(); }
+  Reply create(const Spec& spec, Seconds patience) override {
+    return kernel_.create(spec, patience);
+  }
+  Reply call(const Frame& frame, Seconds patience) override {
+    return kernel_.call(frame, patience);
+  }
+  Reply destroy(Seconds patience) override { return kernel_.destroy(patience); }
+
+ private:
+  Target& kernel_;
+  Declaration declaration_;
+};
 
 /// Whether the kernel would pass under another declaration, going by a few cases of the properties
 /// that hold it to its conventions and its precision.

@@ -3,14 +3,30 @@
 #include <algorithm>
 
 #include "engine/diagnosis/interpretation.hpp"
-#include "engine/identity/measurement.hpp"
+#include "engine/measurement/measurement.hpp"
 
+#include "engine/gate/redeclared.hpp"
+#include "engine/identity/elimination.hpp"
 #include "harness/cases/limits.hpp"
 
 namespace ropecheck {
 namespace {
 
 constexpr Index kMostSampledTokens = 2052;
+
+/// The whole head and half of it, or what is nearest among those that it can be sent.
+std::vector<int> rotary_dims_to_ask(const Declaration& declaration, int head_dim) {
+  std::vector<int> dims{head_dim / 2 * 2, std::max(head_dim / 8 * 4, 2)};
+  if (!declaration.nope.empty()) dims.erase(dims.begin());
+  for (int& wanted : dims) {
+    if (declaration.rotary_dims.empty()) break;
+    wanted = std::ranges::min(declaration.rotary_dims, {}, [&](int size) {
+      return std::pair(size > head_dim, std::abs(size - wanted));
+    });
+  }
+  dims.erase(std::unique(dims.begin(), dims.end()), dims.end());
+  return dims;
+}
 
 std::vector<Spec> questions_for(const Declaration& declaration) {
   if (declaration.spec) return {*declaration.spec};
@@ -19,7 +35,7 @@ std::vector<Spec> questions_for(const Declaration& declaration) {
       sizes.empty() ? 128
                     : std::ranges::min(sizes, {}, [](int size) { return std::abs(size - 128); });
   std::vector<Spec> questions;
-  for (const int rotary_dim : {head_dim / 2 * 2, std::max(head_dim / 8 * 4, 2)}) {
+  for (const int rotary_dim : rotary_dims_to_ask(declaration, head_dim)) {
     for (const Pairing pairing : all_values<Pairing>()) {
       if (!rule_of(pairing).is_common) continue;
       // Bases that no model has, so that one which is built in shows.
@@ -27,6 +43,7 @@ std::vector<Spec> questions_for(const Declaration& declaration) {
           Spec{head_dim, rotary_dim, rotary_dim + 1 >= head_dim ? 3e5 : 2e4, pairing});
       // The shape of its positions is part of how it is called.
       spec.axes = declaration.axes.front();
+      if (!declaration.nope.empty()) spec.window = declaration.windows.front();
       if (rule_of(spec.axes).has_sections())
         spec.sections = {spec.planes() - spec.planes() / 3 * 2, spec.planes() / 3,
                          spec.planes() / 3};
@@ -65,15 +82,31 @@ Observations sample(Target& target, const Conditions& conditions, const Spec& as
   return seen;
 }
 
-/// The named precisions that the sample meets, the tightest first.
+/// The tightest first.
+std::vector<Precision> precisions_to_try(const Declaration& declaration) {
+  std::vector<Precision> all;
+  for (const char* text : {"f64", "strict", "f32", "f32,flush=true", "framework",
+                           "framework,flush=true", "fast-math", "metal"}) {
+    Precision precision = parse_precision(text);
+    // A kernel that is handed cos and sin has no angles to be exact in.
+    if (precision.angles == AngleType::exact && delivers_cos_sin(declaration.angles)) continue;
+    for (const NormRounding rounding : all_values<NormRounding>()) {
+      precision.norm = rounding;
+      if ((rounding == NormRounding::usual) == (declaration.norm == NormKind::none))
+        all.push_back(precision);
+    }
+  }
+  // Narrow statistics are rare, and their bound is so loose that it hides narrow arithmetic.
+  std::ranges::stable_partition(all,
+                                [](const Precision& p) { return p.norm != NormRounding::narrow; });
+  return all;
+}
+
+/// Those that the sample meets.
 std::vector<Precision> precisions_met(const Declaration& declaration, const Observations& seen,
                                       const Measurement& m) {
   std::vector<Precision> met;
-  for (const char* text : {"f64", "strict", "f32", "f32,flush=true", "framework",
-                           "framework,flush=true", "fast-math", "metal"}) {
-    const Precision precision = parse_precision(text);
-    // A kernel that is handed cos and sin has no angles to be exact in.
-    if (precision.angles == AngleType::exact && delivers_cos_sin(declaration.angles)) continue;
+  for (const Precision& precision : precisions_to_try(declaration)) {
     const auto meets = [&](const Observation& observation) {
       Interpretation interpretation(observation, precision);
       interpretation.spec = m.spec;
@@ -127,10 +160,8 @@ Declaration pasted(Declaration own, const Declaration& suggested) {
   return own;
 }
 
-}  // namespace
-
-Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec,
-                  const std::function<bool(const Declaration&)>& passes) {
+Identity identify_rotation(Target& target, const Conditions& conditions,
+                           const std::optional<Spec>& spec) {
   const Declaration& declaration = target.declaration();
   const DType finest = std::ranges::min(declaration.dtypes, {}, [&](DType dtype) {
     return std::pair(!can_preserve(declaration, dtype, {Invariant::dtype}),
@@ -140,7 +171,9 @@ Identity identify(Target& target, const Conditions& conditions, const std::optio
   for (const Spec& asked : spec ? std::vector{*spec} : questions_for(declaration)) {
     Probe& probe = identity.probes.emplace_back(Probe{asked});
     try {
-      probe.measurement = measure(target, conditions, asked, finest);
+      probe.measurement = declaration.is_fused() && why_unmeasurable(declaration, asked, finest)
+                              ? measure_by_elimination(target, conditions, asked)
+                              : measure(target, conditions, asked, finest);
     } catch (const Unmeasurable& unmeasurable) {
       probe.problem = unmeasurable.reason;
     }
@@ -152,22 +185,59 @@ Identity identify(Target& target, const Conditions& conditions, const std::optio
     return probe.measurement->spec.schedule.kind == ScheduleKind::listed ? 2 : 1;
   };
   const auto main = std::ranges::min_element(identity.probes, {}, rank);
-  if (!main->measurement) throw InputError("no rotation could be measured: " + main->problem);
   identity.main = main - identity.probes.begin();
+  if (!main->measurement) return identity;
+  // A sample shows only the rotation, so a fused kernel's precision is the first that passes.
   const std::vector<Precision> precisions =
-      precisions_met(declaration, sample(target, conditions, main->asked), *main->measurement);
-  if (!precisions.empty()) identity.precision = precisions.front();
-  identity.declared = declaration;
+      declaration.is_fused() ? precisions_to_try(declaration)
+                             : precisions_met(declaration, sample(target, conditions, main->asked),
+                                              *main->measurement);
+  if (!precisions.empty() && !declaration.is_fused()) identity.precision = precisions.front();
   for (Declaration& d : conventions_from(identity, declaration)) {
     d.dtypes = declaration.dtypes;
+    std::tie(d.norm, d.norm_weight, d.norm_order) =
+        std::tie(declaration.norm, declaration.norm_weight, declaration.norm_order);
     for (const Precision& precision : precisions) {
       d.precision = precision;
-      if (!passes(pasted(declaration, d))) continue;
+      if (!passes_as(pasted(declaration, d), target, conditions)) continue;
       identity.precision = precision;
       identity.suggested = d;
       return identity;
     }
   }
+  return identity;
+}
+
+/// The declaration with each other weight and order that its norm may have.
+std::vector<Declaration> with_other_norms(const Declaration& declared) {
+  std::vector<Declaration> others;
+  if (declared.norm == NormKind::none) return others;
+  for (const NormOrder order : all_values<NormOrder>()) {
+    for (const NormWeight weighting : all_values<NormWeight>()) {
+      Declaration d = declared;
+      std::tie(d.norm_order, d.norm_weight) = std::pair(order, weighting);
+      // Whether there is a weight at all is part of how it is called.
+      if (d != declared &&
+          (weighting == NormWeight::none) == (declared.norm_weight == NormWeight::none))
+        others.push_back(d);
+    }
+  }
+  return others;
+}
+
+}  // namespace
+
+Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec) {
+  Identity identity = identify_rotation(target, conditions, spec);
+  for (const Declaration& other : with_other_norms(target.declaration())) {
+    if (identity.suggested) break;
+    Redeclared redeclared(target, other);
+    if (Identity found = identify_rotation(redeclared, conditions, spec); found.suggested)
+      identity = std::move(found);
+  }
+  if (!identity.probes[identity.main].measurement)
+    throw InputError("no rotation could be measured: " + identity.probes[identity.main].problem);
+  identity.declared = target.declaration();
   return identity;
 }
 

@@ -6,9 +6,8 @@
 namespace ropecheck {
 
 /// Probes the target with `spec`, or else with each pairing, a partial head and two bases, whatever
-/// it declares of those. It suggests only a declaration under which the target `passes`. Throws
+/// it declares of those. It suggests only a declaration under which the target passes. Throws
 /// InputError if no probe gives a rotation.
-Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec,
-                  const std::function<bool(const Declaration&)>& passes);
+Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec);
 
 }  // namespace ropecheck

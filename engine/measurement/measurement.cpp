@@ -1,4 +1,4 @@
-#include "engine/identity/measurement.hpp"
+#include "engine/measurement/measurement.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +8,7 @@
 #include "harness/cases/limits.hpp"
 #include "harness/features/feature.hpp"
 #include "harness/kinds/kind.hpp"
+#include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
 namespace {
@@ -81,10 +82,15 @@ class Prober {
     for (int i = 0; i < spec.planes(); ++i)
       x.set(0, begin + channels_of(spec.pairing, spec.planes(), i).first, 1);
     const Tensor y = at(position, x, axis, origin);
+    const Call call{.dtype = dtype_};
+    const double length =
+        normed_input({session_.declaration(), asked_, call}, Product::q, x, DType::f64)
+            .at(0, begin);
     Phasors result;
     for (int i = 0; i < spec.planes(); ++i) {
       const Pair<int> output = channels_of(output_pairing(spec.pairing), spec.planes(), i);
-      result.emplace_back(y.at(0, begin + output.first), y.at(0, begin + output.second));
+      result.emplace_back(y.at(0, begin + output.first) / length,
+                          y.at(0, begin + output.second) / length);
     }
     return result;
   }
@@ -230,9 +236,14 @@ Measurement probe(Target& target, const Conditions& conditions, const Spec& aske
 
 }  // namespace
 
+Objection why_unmeasurable(const Declaration& d, const Spec& asked, DType dtype) {
+  if (!can_preserve(d, dtype, {Invariant::dtype})) return "it gives no output of its input's type";
+  return why_no_lone_rotation({d, asked, {.dtype = dtype}}, Product::q);
+}
+
 Measurement measure(Target& target, const Conditions& conditions, const Spec& asked, DType dtype) {
-  if (!can_preserve(target.declaration(), dtype, {Invariant::dtype}))
-    throw Unmeasurable{"it gives no output of its input's type"};
+  if (const Objection reason = why_unmeasurable(target.declaration(), asked, dtype))
+    throw Unmeasurable{*reason};
   std::string problem;
   try {
     return probe(target, conditions, asked, dtype);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/results/identity.hpp"
+#include "harness/cases/admission.hpp"
 #include "harness/session.hpp"
 
 namespace ropecheck {
@@ -10,6 +11,9 @@ namespace ropecheck {
 struct Unmeasurable {
   std::string reason;
 };
+
+/// Why no result of the kernel is a lone rotation in its input's type, which `measure` needs.
+Objection why_unmeasurable(const Declaration& d, const Spec& asked, DType dtype);
 
 /// Asks for `asked`, declared or not. Of the declaration it uses only how to make a call.
 Measurement measure(Target& target, const Conditions& conditions, const Spec& asked, DType dtype);

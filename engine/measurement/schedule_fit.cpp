@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "engine/diagnosis/fitting.hpp"
-#include "engine/identity/measurement.hpp"
+#include "engine/measurement/measurement.hpp"
 
 namespace ropecheck {
 namespace {

@@ -18,6 +18,8 @@ struct Measurement {
   double tolerance = 0;  ///< Relative, for the frequencies and the gain.
   /// A position at which the planes no longer had these frequencies and gain.
   std::optional<Index> changes_at;
+  /// The results hide the rotation, and this is the first usual spec that gives them.
+  bool is_by_elimination = false;
 
   bool is_as_asked() const { return spec == asked && offset == 0; }
 };
