@@ -8,10 +8,10 @@ namespace {
 class WorstPlane {
  public:
   WorstPlane(const Spec& spec, Index context, const Precision& precision, DType dtype,
-             Delivery delivery)
+             Delivery delivery, const Steps& steps)
       : precision_(precision),
         delivery_(delivery),
-        longest_(Oracle(spec, context), precision, dtype, delivery),
+        longest_(Oracle(spec, context), precision, dtype, delivery, steps),
         shortest_(longest_) {}
 
   /// In the shortest and the longest call that can hold the position.
@@ -19,7 +19,8 @@ class WorstPlane {
     const Spec spec = longest_.form().spec;
     const Index length = settled_length(spec, position + 1);
     if (shortest_.form().length != length)
-      shortest_ = Bounds(Oracle(spec, length), precision_, longest_.dtype(), delivery_);
+      shortest_ =
+          Bounds(Oracle(spec, length), precision_, longest_.dtype(), delivery_, longest_.steps());
     ErrorSources worst;
     for (const Bounds* bounds : {&shortest_, &longest_}) {
       for (int plane = 0; plane < spec.planes(); ++plane) {
@@ -65,8 +66,8 @@ std::vector<Stretch> pieces_of(Stretch stretch, const Spec& spec) {
 }  // namespace
 
 Derived derive(const Spec& spec, Index context, const Precision& precision, DType dtype,
-               Delivery delivery, double budget) {
-  WorstPlane worst(spec, context, precision, dtype, delivery);
+               Delivery delivery, double budget, const Steps& steps) {
+  WorstPlane worst(spec, context, precision, dtype, delivery, steps);
   Derived derived{.floor = unit_roundoff(dtype)};
   for (const Stretch& stretch : stretches_of(context)) {
     ErrorSources& largest = derived.stretches.emplace_back(DerivedStretch{stretch}).sources;

@@ -22,6 +22,7 @@ void measure_wide_token(TokenMeter<long double>& meter, const Chunk& chunk, Inde
 namespace {
 
 double judged_ratio(const Chunk& chunk, Index token) {
+  if (chunk.ratio_of) return chunk.ratio_of(token);
   const std::array only{token};
   const std::vector<Index> positions(chunk.bounds.form().spec.axis_count(), chunk.start + token);
   return judge(chunk.bounds, take(chunk.x, Dimension::tokens, only), chunk.results(only),

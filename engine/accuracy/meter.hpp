@@ -1,6 +1,7 @@
 // Measures the results of probes, token by token, in memory that does not grow.
 #pragma once
 
+#include <functional>
 #include "engine/results/accuracy.hpp"
 #include "reference/bounds.hpp"
 
@@ -9,13 +10,15 @@ namespace ropecheck {
 /// One call on probes at consecutive positions.
 struct Chunk {
   const Bounds& bounds;
-  const Tensor& x;
+  const Tensor& x;  ///< What is rotated: the probes, or their exact norm in f64.
   /// The results of the first probes, and of those that were sent as k. To join them would take a
   /// twentieth of a sweep.
   const Tensor& q;
   const Tensor& k;
   Index start;
   Index key_heads;  ///< How many probes are rotated as keys.
+  /// The error/bound of a token, where `bounds` leave out a step of the kernel. Else null.
+  std::function<double(Index token)> ratio_of;
 
   const std::byte* result(Index token, Index probe) const {
     const Index heads = q.shape().heads;

@@ -10,6 +10,7 @@
 #include "harness/cases/model_fit.hpp"
 #include "harness/features/feature.hpp"
 #include "harness/kinds/kind.hpp"
+#include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
 namespace {
@@ -25,6 +26,9 @@ Spec usual_spec(std::span<const NamedTarget> targets) {
   const Declaration& first = targets.front().target->declaration();
   if (!first.head_dims.empty() && std::ranges::count(first.head_dims, spec.head_dim) == 0)
     spec.head_dim = spec.rotary_dim = first.head_dims.back();
+  if (!first.nope.empty())
+    std::tie(spec.rotary_dim, spec.window) =
+        std::pair(spec.head_dim / 4 * 2, first.windows.front());
   for (const Pairing pairing : first.pairings) {
     spec.pairing = pairing;
     const auto refuses = [&](const NamedTarget& t) {
@@ -62,6 +66,22 @@ std::vector<DType> dtypes_for(const Declaration& declaration, const SurveyOption
   return dtypes;
 }
 
+void require_lone_rotations(const SentCall& probes) {
+  for (const Product source : {Product::q, Product::k}) {
+    if (const Objection reason = why_no_lone_rotation(probes, source))
+      throw InputError(*reason + ", so no plane's error can be measured; `check` judges it");
+  }
+  if (probes.declaration.norm != NormKind::none && probes.declaration.layout == Layout::bsd)
+    throw InputError("a sweep of a norm needs a layout with several heads");
+}
+
+/// The error of its norm, if it has one.
+Steps steps_to_derive(const Declaration& d, const Spec& spec, DType dtype) {
+  if (d.norm == NormKind::none) return {};
+  const Call call = probe_call(d, dtype, {0});
+  return steps_after_the_norm({d, spec, call}, d.norms == Norms::k ? Product::k : Product::q, {});
+}
+
 void require_sweepable(const NamedTarget& each, const Accuracy& accuracy,
                        const SurveyOptions& options) {
   const Declaration& declaration = each.target->declaration();
@@ -70,14 +90,17 @@ void require_sweepable(const NamedTarget& each, const Accuracy& accuracy,
       throw InputError(*reason + "; report on the kernel inside it");
     if (declaration.min_position > 0)
       throw InputError("a sweep starts at position 0, which is not declared");
+    if (declaration.attends()) require_lone_rotations({declaration, {}, {}});
     if (dtypes_for(declaration, options).empty())
       throw InputError(options.dtypes.empty()
                            ? "its outputs are all of another type"
                            : "it declares none of the dtypes that were asked for");
     if (options.precision) parse_precision(*options.precision);
     for (const LayerAccuracy& layer : accuracy.layers) {
-      const Call probes = probe_call(narrowed(declaration, layer.layer), {},
-                                     index_range(0, declaration.token_multiple));
+      const Call probes =
+          probe_call(narrowed(declaration, layer.layer), dtypes_for(declaration, options).front(),
+                     index_range(0, declaration.token_multiple));
+      require_lone_rotations({declaration, layer.layer.spec, probes});
       if (const Objection found = limit_objection(declaration, probes))
         throw InputError("a sweep sends four heads for each token, and " + *found);
     }
@@ -124,8 +147,9 @@ void add_target(const NamedTarget& each, LayerAccuracy& layer, const SurveyOptio
   for (const DType dtype : dtypes) {
     Series series{each.name, dtype, demanded.value_or(declaration.precision)};
     series.is_emulated = declaration.is_emulated();
-    series.derived = derive(spec, layer.context, series.precision, dtype,
-                            declaration.delivery(dtype), options.budget);
+    series.derived =
+        derive(spec, layer.context, series.precision, dtype, declaration.delivery(dtype),
+               options.budget, steps_to_derive(declaration, spec, dtype));
     how.dtype = dtype;
     how.on_progress = [&](Index done, Index total) { options.on_progress(series, done, total); };
     Swept swept = sweep(*each.target, declaration, how);

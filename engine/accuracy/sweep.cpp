@@ -2,10 +2,12 @@
 
 #include "engine/accuracy/derived.hpp"
 #include "engine/accuracy/meter.hpp"
+#include "engine/accuracy/normed_probes.hpp"
 #include "engine/accuracy/probes.hpp"
 #include "engine/gate/investigation.hpp"
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/limits.hpp"
+#include "properties/support/results.hpp"
 #include "reference/judge.hpp"
 
 namespace ropecheck {
@@ -15,6 +17,8 @@ namespace {
 /// calls are longer.
 constexpr Index kChunkTokens = 256;
 constexpr Index kChunkTokensWithATable = 2048;
+/// A fused kernel's other results, such as its cache, are judged in one of so many chunks.
+constexpr Index kChunksToAWholeJudgement = 16;
 constexpr Seconds kSweepShrinkBudget{10};
 
 class Sweep {
@@ -81,16 +85,34 @@ class Sweep {
         probe_call(declaration_, options_.dtype, index_range(start, start + x.shape().tokens));
     const Output y = rotate_probes(session, call, x);
     const Bounds& bounds = session.bounds(options_.dtype, length_from(start));
-    const Chunk chunk{bounds, x, y.q, y.k, start, call.k_heads};
+    std::optional<NormedProbes> normed;
+    if (declaration_.norm != NormKind::none) normed.emplace(session, call, x, y);
+    Chunk chunk{bounds, normed ? normed->exact() : x, y.q, y.k, start, call.k_heads};
+    if (normed) chunk.ratio_of = std::bind_front(&NormedProbes::ratio_of, &*normed);
     Remarkable found = meter_->add(chunk);
-    if (spec_.rotary_dim < spec_.head_dim && !found.over_bound) {
+    if (spec_.rotary_dim < spec_.head_dim && !found.over_bound && !normed) {
       if (const auto changed = find_changed_unrotated(spec_, x, y.rotated()))
         found.over_bound = changed->vector / kProbeHeads;
     }
+    if (!found.over_bound && !suspect_ && !are_all_results_right(session, call, x, y))
+      found.over_bound = call.tokens - 1;
     if (found.over_bound && !suspect_) suspect_ = {start, *found.over_bound};
     if (!found.worst) return;
     worst_ = {start, *found.worst};
     worst_result_ = chunk.results(std::array{*found.worst});
+  }
+
+  bool are_all_results_right(Session& session, const Call& call, const Tensor& x,
+                             const Output& y) const {
+    if (!declaration_.is_fused() || declaration_.layout == Layout::bsd ||
+        call.positions.front() / tokens_ % kChunksToAWholeJudgement != 0)
+      return true;
+    try {
+      ResultJudge(session).expect(call, x, session.values_for(call), y);
+      return true;
+    } catch (const Violation&) {
+      return false;
+    }
   }
 
   /// Cases that hold the token, the smallest first. The chunk's last token keeps its length.

@@ -27,7 +27,7 @@ class TokenMeter {
   [[gnu::always_inline]] void measure(const Chunk& chunk, Index token, double ratio) {
     RatioWatch<Real> watch{ratio};
     const Index position = chunk.start + token;
-    const DType dtype = chunk.x.dtype();
+    const DType dtype = chunk.q.dtype();
     const double least = smallest_normal(dtype);
     const bool is_plain = chunk.bounds.has_plain_rotors();
     expect(chunk.bounds, position, Side::query);
@@ -35,7 +35,7 @@ class TokenMeter {
       const auto kind = static_cast<ProbeHead>(probe);
       if (kind == ProbeHead::key && chunk.key_heads > 0 && chunk.bounds.form().decays())
         expect(chunk.bounds, position, Side::key);
-      gather(chunk.bounds.form(), dtype, chunk.x.data(token * kProbeHeads + probe),
+      gather(chunk.bounds.form(), chunk.x.dtype(), chunk.x.data(token * kProbeHeads + probe),
              &HeadBlock<Real>::x);
       gather(chunk.bounds.form(), dtype, chunk.result(token, probe), &HeadBlock<Real>::y);
       for (std::size_t block = 0; block < errors.size(); ++block) {
