@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/feature_options.hpp"
 #include "harness/cases/limits.hpp"
 #include "harness/cases/model_fit.hpp"
 #include "report/wording.hpp"
@@ -17,7 +18,7 @@ struct VectorsArguments {
   std::string precision = "framework";
   std::string angles = "spec";
   std::string gain = "applied";
-  Declaration limits;
+  Declaration declared;
   std::optional<Index> max_position;
   std::optional<std::uint64_t> seed;
   Index cases = 64;
@@ -26,7 +27,7 @@ struct VectorsArguments {
 
 /// One for each type of layer, or one for generated specs.
 std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
-  Declaration declaration = arguments.limits;
+  Declaration declaration = arguments.declared;
   declaration.precision = parse_precision(arguments.precision);
   declaration.gain = parse_name<GainPlace>(arguments.gain, "gain");
   declaration.angles = parse_name<AngleForm>(arguments.angles, "form of angles");
@@ -43,6 +44,7 @@ std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
   if (is_open) {
     declaration.pairings = {*given.pairing};
     if (given.head_dim) declaration.head_dims = {*given.head_dim};
+    declaration.partial = !declaration.nope.empty();
     validate(declaration);
     return {declaration};
   }
@@ -53,9 +55,16 @@ std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
     declaration.pairings = {layer.spec.pairing};
     if (!arguments.max_position && layer.spec.max_position_embeddings != 0)
       declaration.max_position = last_position(layer.spec);
+    validate_features(declaration);
     all.push_back(narrowed(declaration, layer));
   }
   return all;
+}
+
+std::string task_for(const Manifest& manifest) {
+  if (manifest.tensors == Tensors::q && manifest.declared == DeclaredFeatures())
+    return "rotate `x` at `positions` and save the result as `y`";
+  return fmt::format("run the kernel and save `{}`", fmt::join(result_names(manifest), "`, `"));
 }
 
 int vectors_command(const VectorsArguments& arguments) {
@@ -64,12 +73,11 @@ int vectors_command(const VectorsArguments& arguments) {
       choose_vectors(declarations_for(arguments), {seed, arguments.cases, arguments.most_elements});
   write_vectors(manifest, arguments.folder);
   fmt::print(
-      "seed {0}: wrote {1} to {2}\nFor each inputs/NAME.safetensors, rotate `x` at `positions` and "
-      "save the result as `y` in\n"
+      "seed {0}: wrote {1} to {2}\nFor each inputs/NAME.safetensors, {3} in\n"
       "outputs/NAME.safetensors. Each spec is in manifest.json. Then run:\n  ropecheck verify "
       "{2}\n",
       seed, counted(std::ssize(manifest.vectors), "vector"),
-      one_line(shell_quoted(arguments.folder)));
+      one_line(shell_quoted(arguments.folder)), task_for(manifest));
   return kExitPassed;
 }
 
@@ -90,10 +98,10 @@ void add_vectors(CLI::App& app, int& status) {
              "The highest (default: the model's, or 131071)")
       ->check(CLI::Range(Index{1}, kPositionLimit).description(""));
   add_option(vectors, "--gain WHERE", arguments.gain, kGainHelp)->capture_default_str();
-  add_option(vectors, "--max-batch N", arguments.limits.max_batch, "The most rows in a call");
-  add_option(vectors, "--max-tokens N", arguments.limits.max_tokens, "The most tokens in a row");
-  add_option(vectors, "--max-heads N", arguments.limits.max_heads, "The most heads");
-  add_option(vectors, "--token-multiple N", arguments.limits.token_multiple,
+  add_option(vectors, "--max-batch N", arguments.declared.max_batch, "The most rows in a call");
+  add_option(vectors, "--max-tokens N", arguments.declared.max_tokens, "The most tokens in a row");
+  add_option(vectors, "--max-heads N", arguments.declared.max_heads, "The most heads");
+  add_option(vectors, "--token-multiple N", arguments.declared.token_multiple,
              "Rows are multiples of it");
   add_option(vectors, "--cases N", arguments.cases, "How many, besides a few large ones")
       ->check(CLI::Range(1, 4096).description(""))
@@ -102,11 +110,13 @@ void add_vectors(CLI::App& app, int& status) {
       ->check(CLI::Range(2, 1 << 26).description(""))
       ->capture_default_str();
   add_seed(vectors, arguments.seed);
+  add_feature_options(vectors, arguments.declared);
   vectors.footer(R"(With --pairing and no model or base, bases and head sizes vary.
 
 Examples:
   ropecheck vectors vectors/ --model llama-3.1-8b --dtype bf16
-  ropecheck vectors vectors/ --pairing interleaved --head-dim 64 --angles cos_sin)");
+  ropecheck vectors vectors/ --pairing interleaved --head-dim 64 --angles cos_sin
+  ropecheck vectors vectors/ --model qwen3-8b --tensors qkv --norm rms --cache-layout nhd)");
 }
 
 }  // namespace ropecheck

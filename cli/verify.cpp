@@ -14,12 +14,49 @@
 namespace ropecheck {
 namespace {
 
+struct NormArguments {
+  std::optional<std::string> kind;
+  std::string weighting = "w";
+  std::string order = "before";
+  double eps = 0;
+  std::string weight;
+  std::string bias;
+
+  GivenNorm load() const {
+    const auto values = [](const std::string& file) {
+      return file.empty() ? std::vector<double>() : load_parameter(file);
+    };
+    return {parse_name<NormKind>(kind.value_or(""), "norm"),
+            parse_name<NormWeight>(weighting, "norm weight"),
+            parse_name<NormOrder>(order, "norm order"),
+            eps,
+            values(weight),
+            values(bias)};
+  }
+};
+
+void add_norm_options(CLI::App& command, CLI::Option* input, NormArguments& norm) {
+  CLI::Option* kind =
+      add_option(command, "--norm KIND", norm.kind, "The kernel norms too: rms, rms_token or layer")
+          ->needs(input);
+  kind->needs(add_option(command, "--eps E", norm.eps, "The norm's")->needs(kind));
+  add_option(command, "--weight FILE", norm.weight, "The norm's")->needs(kind);
+  add_option(command, "--bias FILE", norm.bias, "A LayerNorm's")->needs(kind);
+  add_option(command, "--norm-weight FORM", norm.weighting, "w, 1+w or none")
+      ->capture_default_str()
+      ->needs(kind);
+  add_option(command, "--norm-order ORDER", norm.order, "before or after the rotation")
+      ->capture_default_str()
+      ->needs(kind);
+}
+
 struct VerifyArguments : JudgingArguments {
   std::optional<std::string> outputs;
   Dump dump;
   std::string layout = "bshd";
   std::string gain = "applied";
   std::vector<std::string> dtype;
+  NormArguments norm;
 };
 
 Precision announced(const VerifyArguments& arguments, const Precision& declared) {
@@ -38,10 +75,11 @@ Result verify_folder(const VerifyArguments& arguments) {
   if (folder.filename() == kManifestName) folder.remove_filename();
   const Manifest manifest = parse_file(folder / kManifestName, "manifest", parse_manifest);
   const std::filesystem::path outputs = arguments.outputs.value_or(folder / "outputs");
-  Result result = verify(announced(arguments, manifest.precision), manifest.angles, manifest.gain,
-                         std::ssize(manifest.vectors), [&](Index i) {
-                           return load_vector(manifest.vectors[i], folder, outputs);
-                         });
+  Declaration declaration = manifest.declaration();
+  declaration.precision = announced(arguments, manifest.precision);
+  Result result = verify(declaration, std::ssize(manifest.vectors), [&](Index i) {
+    return load_vector(declaration, manifest.vectors[i], folder, outputs);
+  });
   result.seed = manifest.seed;
   return result;
 }
@@ -56,12 +94,13 @@ Result verify_dump(VerifyArguments& arguments) {
       arguments.model.overrides.head_dim = head_dim;
     return only_spec(model.emplace(model_or_overrides(arguments.model)));
   });
-  const Precision precision = announced(arguments, {});
+  Declaration declaration = recorded_declaration({}, parse_name<GainPlace>(arguments.gain, "gain"));
+  if (arguments.norm.kind) add_norm(arguments.norm.load(), recording, declaration);
+  declaration.precision = announced(arguments, {});
   if (arguments.model.source)
     fmt::print(arguments.text(), "{}", model_text(*arguments.model.source, *model, false));
   const std::vector<std::string> doubts = doubts_about(arguments.dump, recording);
-  Result result = verify(precision, AngleForm::spec, parse_name<GainPlace>(arguments.gain, "gain"),
-                         1, [&](Index) { return std::move(recording); });
+  Result result = verify(declaration, 1, [&](Index) { return std::move(recording); });
   for (const std::string& doubt : doubts) {
     if (result.verdict == Verdict::failed) fmt::print(arguments.text(), "hint: {}\n", doubt);
   }
@@ -108,6 +147,7 @@ void add_verify(CLI::App& app, int& status) {
   add_option(command, "--gain WHERE", arguments.gain, kGainHelp)
       ->capture_default_str()
       ->needs(input);
+  add_norm_options(command, input, arguments.norm);
   add_model(command, arguments.model, false);
   add_option(command, "--precision P", arguments.precision,
              "How the kernel computes (default: the manifest's, or framework)");

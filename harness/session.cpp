@@ -20,9 +20,9 @@ Session::Session(Target& target, const Conditions& conditions, const Spec& spec,
 
 bool Session::accepts(const Call& call) const { return !objection(declaration(), spec(), call); }
 
-Tensor Session::values_for(const Call& call) const {
-  if (!declaration().takes_v() || !call.carries_data()) return {};
-  return declaration().attends() ? make_marks(spec(), call) : make_values(spec(), call);
+Tensor v_of(const Declaration& declaration, const Spec& spec, const Call& call) {
+  if (!declaration.takes_v() || !call.carries_data()) return {};
+  return declaration.attends() ? make_marks(spec, call) : make_values(spec, call);
 }
 
 Output Session::run(const Call& call, const Tensor& x, Audit audit) {

@@ -32,6 +32,9 @@ struct Conditions {
 
 enum class Audit { off, on };
 
+/// A call's own V; empty if the target takes none.
+Tensor v_of(const Declaration& declaration, const Spec& spec, const Call& call);
+
 class Session {
  public:
   Session(Target& target, const Conditions& conditions, const Spec& spec, Index length = 0,
@@ -61,8 +64,7 @@ class Session {
   /// Sends `x`, with the call's own V if the target takes one.
   Output run(const Call& call, const Tensor& x, Audit audit = Audit::off);
   Output run(const Call& call, const Tensor& x, const Tensor& v, Audit audit = Audit::off);
-  /// The call's own V; empty if the target takes none.
-  Tensor values_for(const Call& call) const;
+  Tensor values_for(const Call& call) const { return v_of(declaration(), spec(), call); }
 
   /// Sends an invalid request to a new instance, and says whether it was refused. A stray access
   /// is a violation either way.

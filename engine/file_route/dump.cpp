@@ -115,6 +115,29 @@ Recording load_dump(const Dump& dump, const std::function<Spec(int head_dim)>& s
   return recording;
 }
 
+std::vector<double> load_parameter(const std::string& file) {
+  const Array array = load_array(file);
+  if (is_integer(array.element) || array.bytes.empty() ||
+      std::ssize(array.bytes) / size_of(array.element) > kWidestRecordedToken)
+    throw InputError(fmt::format("{} holds {} [{}], which is no weight or bias", file,
+                                 name(array.element), fmt::join(array.shape, ", ")));
+  std::vector<double> values(array.bytes.size() / size_of(array.element));
+  load_all(static_cast<DType>(array.element),
+           reinterpret_cast<const std::byte*>(array.bytes.data()), values);
+  return values;
+}
+
+void add_norm(const GivenNorm& given, Recording& recording, Declaration& declaration) {
+  Call& call = recording.c.calls.front();
+  const Norm norm = checked_norm(given, recording.c.spec, recording.x.shape(), call.dtype);
+  declaration.norm = norm.kind;
+  declaration.norm_weight = norm.weighting;
+  declaration.norm_order = norm.order;
+  declaration.norm_bias = !given.bias.empty();
+  declaration.f32_weights = norm.weight_dtype != call.dtype;
+  call.norm = {.eps = given.eps, .q_weight = given.weight, .q_bias = given.bias};
+}
+
 std::vector<std::string> doubts_about(const Dump& dump, const Recording& recording) {
   std::vector<std::string> doubts;
   const Tensor& y = recording.y;

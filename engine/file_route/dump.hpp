@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/file_route/playback.hpp"
+#include "reference/steps/given_norm.hpp"
 
 namespace ropecheck {
 
@@ -19,6 +20,12 @@ struct Dump {
 
 /// `spec_for` is given the head size of the tensors. Throws InputError, naming the file.
 Recording load_dump(const Dump& dump, const std::function<Spec(int head_dim)>& spec_for);
+
+/// A weight or a bias. Throws InputError, naming the file.
+std::vector<double> load_parameter(const std::string& file);
+
+/// States the norm in the recording's call, and in its kernel's declaration. Throws InputError.
+void add_norm(const GivenNorm& given, Recording& recording, Declaration& declaration);
 
 /// Ways in which a correct dump may have been misread.
 std::vector<std::string> doubts_about(const Dump& dump, const Recording& recording);

@@ -1,11 +1,25 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <optional>
+#include <utility>
 
+#include "engine/files/array.hpp"
 #include "harness/target.hpp"
 #include "reference/tensor.hpp"
 
 namespace ropecheck {
+
+/// A dense copy of what lies in the arena.
+Array staged_array(const Arena& arena, const Buffer& buffer);
+
+/// All that a call with several tensors was given, but for its angles, and all that it wrote.
+struct RecordedOperands {
+  std::map<Operand, Array> inputs;
+  Scalars scalars;
+  std::map<Operand, Array> results;
+};
 
 /// A call that a kernel answered somewhere else.
 struct Recording {
@@ -13,13 +27,14 @@ struct Recording {
   Case c;            ///< One dense call.
   Tensor x;
   Tensor y;  ///< As the kernel wrote it.
+  /// With these there is no `y`, and the call is judged whole.
+  std::optional<RecordedOperands> operands;
 };
 
 /// A target that gives the recorded answer to each recorded call, and declines all others.
 class Playback final : public Target {
  public:
-  /// Declares every spec and position, since the recordings say what was asked.
-  Playback(const Precision& precision, AngleForm angles, GainPlace gain);
+  explicit Playback(Declaration declaration) : declaration_(std::move(declaration)) {}
 
   const Declaration& declaration() const override { return declaration_; }
   Arena& arena() override { return arena_; }
@@ -33,6 +48,8 @@ class Playback final : public Target {
   std::deque<Recording> recordings;
 
  private:
+  bool is_the_call(const Recording& recording, const Frame& frame) const;
+
   Declaration declaration_;
   Arena arena_;
   Spec spec_;

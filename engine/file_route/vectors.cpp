@@ -1,6 +1,7 @@
 #include "engine/file_route/vectors.hpp"
 
 #include <fmt/format.h>
+#include <set>
 
 #include "engine/files/array.hpp"
 #include "harness/cases/inputs.hpp"
@@ -15,32 +16,71 @@ namespace fs = std::filesystem;
 
 /// For each case that is kept; the others are empty or too large.
 constexpr Index kTriesPerVector = 64;
+/// The smaller vectors have every result that the larger ones do.
+constexpr Index kMostElementsForNames = Index{1} << 16;
 
 Oracle oracle_of(const Case& c, GainPlace gain) {
   const Oracle oracle(c.spec, c.calls.front().length());
   return gain == GainPlace::elsewhere ? oracle.without_gain() : oracle;
 }
 
-/// The inputs of a vector, as a plug-in that takes its angles in this form is handed them.
-std::map<std::string, Array> input_arrays(const Case& c, const Tensor& x, AngleForm angles,
-                                          GainPlace gain = {}) {
-  const Declaration declaration{.angles = angles};
+/// The scalars that no manifest has.
+constexpr std::array kScalarsInFiles{Scalar::output_scale, Scalar::eps,     Scalar::q_scale,
+                                     Scalar::k_scale,      Scalar::v_scale, Scalar::softmax_scale};
+
+bool is_of_angles(Operand operand) {
+  const auto& parameters = row_of(operand).parameters;
+  return !parameters.empty() && parameters.front().angles;
+}
+
+/// A vector as a plug-in is handed it. Its results have no bytes.
+RecordedOperands staged_operands(const Declaration& d, const Case& c, const Tensor& x) {
   const Call& call = c.calls.front();
+  const Tensor v = v_of(d, c.spec, call);
+  const Oracle oracle = oracle_of(c, d.gain);
+  const CallInputs inputs{call, c.spec, x, v, d.delivery(call.dtype)};
   Arena arena;
-  const Frame frame = Staging(arena, declaration, oracle_of(c, gain),
-                              {call, c.spec, x, {}, declaration.delivery(call.dtype)})
-                          .frame();
+  Staging staging(arena, d, oracle, inputs);
+  RecordedOperands operands{.scalars = staging.frame().scalars};
+  for (const auto& [operand, buffer] : staging.frame().tensors) {
+    const bool is_written = staging.writable().contains(operand);
+    if (is_written) operands.results[operand] = {buffer.element, buffer.shape};
+    if (staging.has_input(operand) || (!is_written && operand != Operand::frequencies_low))
+      operands.inputs[operand] = staged_array(arena, buffer);
+  }
+  return operands;
+}
+
+std::string name_in_files(const Declaration& d, Operand operand) {
+  if (!d.takes_k() && operand == Operand::q) return "x";
+  return !d.takes_k() && operand == Operand::q_out ? "y" : std::string(name(operand));
+}
+
+std::map<std::string, Array> input_arrays(const Declaration& d, const RecordedOperands& operands) {
   std::map<std::string, Array> arrays;
-  for (const auto& [operand, buffer] : frame.tensors) {
-    if (operand == Operand::q_out || operand == Operand::frequencies_low) continue;
-    const Array staged{buffer.element,
-                       {},
-                       {reinterpret_cast<const char*>(arena.pointer(buffer.start)),
-                        static_cast<std::size_t>(bytes_spanned(buffer))}};
-    arrays[operand == Operand::q ? "x" : std::string(name(operand))] =
-        gathered(staged, buffer.shape, buffer.strides);
+  for (const auto& [operand, array] : operands.inputs) arrays[name_in_files(d, operand)] = array;
+  for (const auto& [scalar, value] : operands.scalars) {
+    if (std::ranges::count(kScalarsInFiles, scalar) > 0)
+      arrays[std::string(name(scalar))] = {
+          ElementType::f64, {}, {reinterpret_cast<const char*>(&value), sizeof value}};
   }
   return arrays;
+}
+
+/// Of a vector's results.
+std::string output_file(const std::string& stem, std::size_t results) {
+  const bool is_npy = fs::exists(stem + ".npy");
+  if (is_npy == fs::exists(stem + ".safetensors")) {
+    throw InputError(
+        fmt::format(is_npy ? fmt::runtime("both {0}.safetensors and {0}.npy exist; remove one")
+                           : fmt::runtime("the output {0}.safetensors, or {0}.npy, is missing"),
+                    stem));
+  }
+  if (is_npy && results > 1)
+    throw InputError(fmt::format(
+        "{}.npy holds one tensor, and the kernel has {} results; save them in a .safetensors file",
+        stem, results));
+  return stem + (is_npy ? ".npy" : ".safetensors");
 }
 
 Index size_of_vector(const Vector& vector) {
@@ -54,11 +94,9 @@ fs::path input_of(const Vector& vector, const fs::path& folder) {
 }  // namespace
 
 Manifest choose_vectors(std::span<const Declaration> declarations, const VectorOptions& options) {
-  Manifest manifest{options.seed,
-                    declarations.front().precision,
-                    declarations.front().angles,
-                    {},
-                    declarations.front().gain};
+  const Declaration& first = declarations.front();
+  Manifest manifest{options.seed, first.precision, first.angles, {},
+                    first.gain,   first.tensors,   first};
   for (const Declaration& declaration : declarations) {
     const auto add = [&](const char* name, CaseScale scale, Index count) {
       const Property& property = find_property(name);
@@ -88,43 +126,60 @@ void write_vectors(const Manifest& manifest, const fs::path& folder) {
   if (fs::exists(folder / kManifestName, error))
     throw InputError(fmt::format("{} already holds vectors; remove it, or name another folder",
                                  folder.string()));
+  const Declaration d = manifest.declaration();
   for (const Vector& vector : manifest.vectors) {
     const Tensor x = make_input(vector.c.spec, vector.c.calls.front());
     write_file(input_of(vector, folder),
-               format_safetensors(input_arrays(vector.c, x, manifest.angles, manifest.gain)));
+               format_safetensors(input_arrays(d, staged_operands(d, vector.c, x))));
   }
   fs::create_directory(folder / "outputs");
   write_file(folder / kManifestName, format_manifest(manifest));
 }
 
-Recording load_vector(const Vector& vector, const fs::path& folder, const fs::path& outputs) {
+std::vector<std::string> result_names(const Manifest& manifest) {
+  const Declaration d = manifest.declaration();
+  std::set<Operand> written;
+  for (const Vector& vector : manifest.vectors) {
+    if (size_of_vector(vector) > kMostElementsForNames && !written.empty()) break;
+    const Tensor x = make_input(vector.c.spec, vector.c.calls.front());
+    for (const auto& [operand, array] : staged_operands(d, vector.c, x).results)
+      written.insert(operand);
+  }
+  std::vector<std::string> names;
+  names.reserve(written.size());
+  for (const Operand operand : written) names.push_back(name_in_files(d, operand));
+  return names;
+}
+
+Recording load_vector(const Declaration& d, const Vector& vector, const fs::path& folder,
+                      const fs::path& outputs) {
   const Tensor x = make_input(vector.c.spec, vector.c.calls.front());
-  const std::map<std::string, Array> inputs = input_arrays(vector.c, x, AngleForm::spec);
+  RecordedOperands operands = staged_operands(d, vector.c, x);
+  // Their last bits may differ between machines, and the bounds allow for that.
+  std::erase_if(operands.inputs, [](const auto& input) { return is_of_angles(input.first); });
   const std::string input = input_of(vector, folder);
-  for (const auto& [name, array] : inputs) {
+  for (const auto& [name, array] : input_arrays(d, operands)) {
     if (load_array(fmt::format("{}:{}", input, name)) != array)
       throw InputError(
           fmt::format("{} does not hold the {} that the manifest describes", input, name));
   }
 
-  const std::string stem = outputs / vector.name;
-  const bool is_npy = fs::exists(stem + ".npy");
-  if (is_npy == fs::exists(stem + ".safetensors")) {
-    throw InputError(
-        fmt::format(is_npy ? fmt::runtime("both {0}.safetensors and {0}.npy exist; remove one")
-                           : fmt::runtime("the output {0}.safetensors, or {0}.npy, is missing"),
-                    stem));
+  const std::string file = output_file(outputs / vector.name, operands.results.size());
+  for (auto& [operand, result] : operands.results) {
+    const std::string tensor = name_in_files(d, operand);
+    Array loaded = load_array(file.ends_with(".npy") ? file : fmt::format("{}:{}", file, tensor));
+    if (loaded.element != result.element || loaded.shape != result.shape) {
+      throw InputError(fmt::format("{} holds {} [{}], and {} must be {} [{}]", file,
+                                   name(loaded.element), fmt::join(loaded.shape, ", "), tensor,
+                                   name(result.element), fmt::join(result.shape, ", ")));
+    }
+    result = std::move(loaded);
   }
-  const std::string file = stem + (is_npy ? ".npy" : ".safetensors");
-  const Array y = load_array(is_npy ? file : file + ":y");
-  const Array& sent = inputs.at("x");
-  if (y.element != sent.element || y.shape != sent.shape) {
-    throw InputError(fmt::format("{} holds {} [{}], and its input {} [{}]", file, name(y.element),
-                                 fmt::join(y.shape, ", "), name(sent.element),
-                                 fmt::join(sent.shape, ", ")));
-  }
+  if (d.takes_k() || static_cast<const DeclaredFeatures&>(d) != DeclaredFeatures())
+    return {file, vector.c, x, {}, std::move(operands)};
   Recording recording{file, vector.c, x, x};
-  std::memcpy(recording.y.data(), y.bytes.data(), y.bytes.size());
+  const std::string& y = operands.results.at(Operand::q_out).bytes;
+  std::memcpy(recording.y.data(), y.data(), y.size());
   return recording;
 }
 

@@ -21,8 +21,11 @@ Manifest choose_vectors(std::span<const Declaration> declarations, const VectorO
 /// The manifest comes last, so a folder that has one is whole. Throws InputError.
 void write_vectors(const Manifest& manifest, const std::filesystem::path& folder);
 
+/// Of the tensors that a kernel must save.
+std::vector<std::string> result_names(const Manifest& manifest);
+
 /// Throws InputError, naming the file, if an output is missing or does not match its input.
-Recording load_vector(const Vector& vector, const std::filesystem::path& folder,
-                      const std::filesystem::path& outputs);
+Recording load_vector(const Declaration& d, const Vector& vector,
+                      const std::filesystem::path& folder, const std::filesystem::path& outputs);
 
 }  // namespace ropecheck

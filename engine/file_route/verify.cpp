@@ -42,8 +42,7 @@ Recording beginning_of(const Recording& whole) {
 
 class Verification {
  public:
-  Verification(const Precision& precision, AngleForm angles, GainPlace gain)
-      : playback_(precision, angles, gain) {
+  explicit Verification(const Declaration& declaration) : playback_(declaration) {
     for (const Property* property : all_properties()) {
       const char* unmet = property->profile.unrotated ? "every channel is rotated"
                                                       : "no call has 16-bit Gaussian data";
@@ -54,7 +53,7 @@ class Verification {
 
   void add(Recording recording, Index index) {
     const Shape shape = recording.x.shape();
-    if (!needs_pieces(shape))
+    if (!needs_pieces(shape) || recording.operands)
       return judge(std::move(recording), index, [](const std::string& text) { return text; });
     for_each_piece(recording, [&](Piece piece) {
       judge(
@@ -129,7 +128,9 @@ class Verification {
     };
     Reproducer subject = finding.reproducer;
     const Recording& whole = *sources_.at(finding.reproducer.property).recording;
-    if (whole.x.shape().elements() > kMostDiagnosedElements && !property.profile.gaussian_sample) {
+    const bool can_be_cut = !whole.operands && playback_.declaration().norm != NormKind::rms_token;
+    if (whole.x.shape().elements() > kMostDiagnosedElements && can_be_cut &&
+        !property.profile.gaussian_sample) {
       const Case& part = playback_.recordings.emplace_back(beginning_of(whole)).c;
       if (fails(part)) subject.failing = part;
     }
@@ -153,10 +154,10 @@ class Verification {
 
 }  // namespace
 
-Result verify(const Precision& precision, AngleForm angles, GainPlace gain, Index count,
+Result verify(const Declaration& declaration, Index count,
               const std::function<Recording(Index)>& load) {
   const auto start = std::chrono::steady_clock::now();
-  Verification verification(precision, angles, gain);
+  Verification verification(declaration);
   for (Index index = 0; index < count; ++index) verification.add(load(index), index);
   Result result = verification.finish();
   result.seconds = Seconds(std::chrono::steady_clock::now() - start).count();

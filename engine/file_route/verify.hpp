@@ -9,7 +9,7 @@
 namespace ropecheck {
 
 /// `load` is asked for each recording in turn, smallest first, and may throw InputError.
-Result verify(const Precision& precision, AngleForm angles, GainPlace gain, Index count,
+Result verify(const Declaration& declaration, Index count,
               const std::function<Recording(Index)>& load);
 
 }  // namespace ropecheck

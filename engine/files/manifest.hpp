@@ -23,6 +23,11 @@ struct Manifest {
   AngleForm angles = AngleForm::spec;
   std::vector<Vector> vectors;
   GainPlace gain = GainPlace::applied;
+  Tensors tensors = Tensors::q;
+  DeclaredFeatures declared;
+
+  /// Of the kernel, but for the specs and sizes that it takes.
+  Declaration declaration() const;
 
   bool operator==(const Manifest&) const = default;
 };

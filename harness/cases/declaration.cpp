@@ -69,6 +69,31 @@ void validate_types(const Declaration& d) {
   }
 }
 
+template <class Enum>
+std::vector<Enum> every() {
+  const auto values = all_values<Enum>();
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
+
+Declaration recorded_declaration(const Precision& precision, GainPlace gain) {
+  return {.pairings = every<Pairing>(),
+          .dtypes = {kInputTypes.begin(), kInputTypes.end()},
+          .precision = precision,
+          .schedules = every<ScheduleKind>(),
+          .windows = every<Window>(),
+          .signs = every<Sign>(),
+          .axes = every<Axes>(),
+          .min_position = -kPositionLimit,
+          .max_position = kPositionLimit,
+          .partial = true,
+          .gain = gain,
+
+          .strides = Strides::dense,
+          .is_recorded = true};
+}
+
 void validate_features(const Declaration& d) {
   for (const Feature* feature : all_features()) {
     feature->validate(d);
@@ -78,8 +103,6 @@ void validate_features(const Declaration& d) {
             fmt::format("{} has no {}", kind_of(d).noun(), feature->info().name));
   }
 }
-
-}  // namespace
 
 Delivery Declaration::delivery(DType data, std::optional<DType> table) const {
   const DType natural = angles == AngleForm::angle_table ? resolve(WorkType::wide, data) : data;

@@ -96,5 +96,11 @@ struct Declaration : DeclaredFeatures {
 
 /// Throws InputError if the declaration is incomplete or contradicts itself.
 void validate(const Declaration& declaration);
+/// The part of that which is about its features.
+void validate_features(const Declaration& d);
+
+/// Of a kernel that is known only by its recorded calls: every spec and position, since those say
+/// what was asked.
+Declaration recorded_declaration(const Precision& precision, GainPlace gain);
 
 }  // namespace ropecheck

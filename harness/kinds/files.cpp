@@ -12,6 +12,7 @@ Case as_recorded(const Case& c) {
                 .batch = call.batch,
                 .tokens = call.tokens,
                 .q_heads = call.q_heads,
+                .k_heads = call.k_heads,
                 .positions = call.positions,
                 .data = call.data};
   static_cast<CallFeatures&>(recorded) = call;

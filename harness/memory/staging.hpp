@@ -44,6 +44,8 @@ class Staging {
   /// Those, and all else that the kernel may write to.
   const std::map<Operand, Strided>& writable() const { return writable_; }
 
+  /// A cache is both given and written.
+  bool has_input(Operand operand) const { return staged_inputs_.contains(operand); }
   Output read() const;
 
  private:
