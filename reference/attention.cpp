@@ -1,6 +1,8 @@
 #include "reference/attention.hpp"
 
+#include <limits>
 #include <numeric>
+#include <span>
 
 namespace ropecheck {
 namespace {
@@ -17,18 +19,45 @@ double compounded(double roundings, DType dtype) {
   return std::expm1(roundings * std::log1p(unit_roundoff(dtype)));
 }
 
-/// A sum of weights at their least, their exact value and their most.
-struct WeightSum {
+/// At its least, its exact value and its most.
+struct Weight {
   double least = 0;
   double exact = 0;
   double most = 0;
 
-  void add(const WeightSum& other, double times = 1) {
+  void add(const Weight& other, double times = 1) {
     least += other.least * times;
     exact += other.exact * times;
     most += other.most * times;
   }
 };
+
+struct Weighted {
+  Weight weight;
+  double value;
+};
+
+/// The largest that the weighted mean of `sign` × value can be, if each term may grow by
+/// `relative`. It is where every value above it has its most weight, and every other its least;
+/// each pass comes nearer, and there are only so many ways to part the values.
+double largest_mean(std::span<const Weighted> terms, double sign, double relative) {
+  double mean = -std::numeric_limits<double>::infinity();
+  while (true) {
+    double sum = 0;
+    double total = 0;
+    for (const auto& [weight, value] : terms) {
+      const double grown = sign * value + relative * std::fabs(value);
+      sum += grown * (grown > mean ? weight.most : weight.least);
+      total += grown > mean ? weight.most : weight.least;
+    }
+    if (!(sum / total > mean)) return mean;
+    mean = sum / total;
+  }
+}
+
+double at_least_as_large(double largest, double size) {
+  return std::isnan(size) ? std::numeric_limits<double>::infinity() : std::max(largest, size);
+}
 
 struct Score {
   double value = 0;
@@ -43,15 +72,16 @@ void AttendedSequence::append(const BoundedValues& keys, const Tensor& values, I
   heads_.resize(shape.heads);
   for (Index vector = first * shape.heads; vector < (first + count) * shape.heads; ++vector) {
     Head& head = heads_[vector % shape.heads];
-    std::vector<Value>& own = head.values.emplace_back();
+    head.values.resize(shape.channels);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       head.keys.push_back(keys.exact[vector * shape.channels + channel]);
       head.radius.push_back(radius_with_factor(keys, vector * shape.channels + channel));
-      const double size = std::fabs(head.keys.back()) + head.radius.back();
-      head.largest_key = std::isnan(size) ? std::numeric_limits<double>::infinity()
-                                          : std::max(head.largest_key, size);
-      if (const double value = values.at(vector, channel); value != 0)
-        own.push_back({channel, value});
+      head.largest_key =
+          at_least_as_large(head.largest_key, std::fabs(head.keys.back()) + head.radius.back());
+      const double value = values.at(vector, channel);
+      head.largest_value = at_least_as_large(head.largest_value, std::fabs(value));
+      if (value != 0)
+        head.values[channel].push_back({tokens_ + vector / shape.heads - first, value});
     }
   }
   tokens_ += count;
@@ -61,7 +91,8 @@ void AttendedSequence::truncate(Index tokens) {
   for (Head& head : heads_) {
     head.keys.resize(std::ssize(head.keys) / std::max<Index>(tokens_, 1) * tokens);
     head.radius.resize(head.keys.size());
-    head.values.resize(tokens);
+    for (auto& channel : head.values)
+      std::erase_if(channel, [&](const Value& value) { return value.token >= tokens; });
   }
   tokens_ = tokens;
 }
@@ -100,44 +131,46 @@ void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index 
   }
   const Score top = std::ranges::max(scores, {}, &Score::value);
   const double least_sure = std::ranges::max(scores, {}, &Score::radius).radius + scale * faint;
-  if (!(2 * reach < largest_finite(narrow) && least_sure < kMostScoreError))
+  if (!(2 * std::max(reach, head.largest_value) < largest_finite(narrow) &&
+        least_sure < kMostScoreError))
     return results.give_up(first, channels);
 
-  WeightSum total;
-  std::vector<WeightSum> weights(channels);
-  std::vector<WeightSum> weighted(channels);
-  std::vector<double> value_sums(channels);
+  Weight total;
+  std::vector<Weight> weights(visible);
   for (Index token = 0; token < visible; ++token) {
     const double below = scores[token].value - top.value;
     // The difference from the largest score is rounded, and so is its product with log2 e.
     const double radius = scores[token].radius + scale * faint +
                           compounded(2, types.arithmetic) * (2 * least_sure - below);
-    const WeightSum weight{std::exp(below - radius), std::exp(below), std::exp(below + radius)};
-    total.add(weight);
-    for (const auto [channel, size] : head.values[token]) {
-      weights[channel].add(weight);
-      weighted[channel].add(weight, size);
-      value_sums[channel] += size;
-    }
+    weights[token] = {std::exp(below - radius), std::exp(below), std::exp(below + radius)};
+    total.add(weights[token]);
   }
+
   // Two sums over the tokens, which an online softmax rescales as it goes; exp in each of them; the
   // division; and the weights, partial results and the result in the data's type.
   const double relative = (1 + compounded(static_cast<double>(4 * visible + 16), wide)) *
                               (1 + compounded(3, types.arithmetic)) * (1 + compounded(3, narrow)) -
                           1;
+  std::vector<Weighted> terms;
   for (Index channel = 0; channel < channels; ++channel) {
-    // A channel is largest where the weights that feed it are, and all the others are least.
-    const WeightSum& own = weights[channel];
-    const double most =
-        weighted[channel].most / (std::max(total.least - own.least, 0.0) + own.most);
-    const double least =
-        weighted[channel].least / (std::max(total.most - own.most, 0.0) + own.least);
-    const double exact = weighted[channel].exact / total.exact;
+    terms.clear();
+    Weight of_zeros = total;
+    double exact = 0;
+    double sizes = 0;
+    for (const auto [token, size] : head.values[channel]) {
+      if (token >= visible) break;
+      terms.push_back({weights[token], size});
+      of_zeros.add(weights[token], -1);
+      exact += weights[token].exact * size / total.exact;
+      sizes += std::fabs(size);
+    }
+    if (std::ssize(terms) < visible)
+      terms.push_back({{std::max(of_zeros.least, 0.0), 0, std::max(of_zeros.most, 0.0)}, 0});
     results.exact[first + channel] = exact;
     results.radius[first + channel] =
-        std::max(most * (1 + relative) - exact, exact - least * (1 - relative)) +
-        2 * smallest_normal(narrow) * (types.flush ? 1 : unit_roundoff(narrow)) *
-            (value_sums[channel] + 1);
+        std::max(largest_mean(terms, 1, relative) - exact,
+                 largest_mean(terms, -1, relative) + exact) +
+        2 * smallest_normal(narrow) * (types.flush ? 1 : unit_roundoff(narrow)) * (sizes + 1);
   }
 }
 

@@ -9,7 +9,7 @@ namespace ropecheck {
 /// The keys and values of one sequence so far.
 class AttendedSequence {
  public:
-  /// Adds `count` tokens from `first` on. The values that are not 0 must be positive and equal.
+  /// Adds `count` tokens from `first` on.
   void append(const BoundedValues& keys, const Tensor& values, Index first, Index count);
   void truncate(Index tokens);
   Index tokens() const { return tokens_; }
@@ -20,15 +20,16 @@ class AttendedSequence {
 
  private:
   struct Value {
-    Index channel;
+    Index token;
     double size;
   };
   struct Head {
     std::vector<double> keys;  ///< [tokens, channels], as is the radius.
     std::vector<double> radius;
-    std::vector<std::vector<Value>> values;  ///< Those of each token that are not 0.
+    std::vector<std::vector<Value>> values;  ///< Those of each channel that are not 0.
     /// A mask that multiplies, or is added, lets a NaN or Inf through from any token.
     double largest_key = 0;
+    double largest_value = 0;
   };
 
   std::vector<Head> heads_;
