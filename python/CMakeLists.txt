@@ -1,9 +1,9 @@
 # The package needs no Python to build. It is assembled in build/python/, and installed for a wheel.
 # With the two files of the harness that it needs, the module takes none of the harness's objects, which need RapidCheck.
-add_library(ropecheck_native MODULE native.cpp emulator.cpp
+add_library(ropecheck_native MODULE native.cpp values.cpp emulator.cpp
   ../harness/memory/arena.cpp ../harness/processes/worker_signals.cpp)
 target_link_libraries(ropecheck_native PRIVATE ropecheck_harness ropecheck_ptx)
-expose(ropecheck_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/exported.hpp)
+expose(ropecheck_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/exported.hpp ${CMAKE_CURRENT_SOURCE_DIR}/message.hpp)
 optimise_lightly(ropecheck_native)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/ropecheck)
 set_target_properties(ropecheck_native PROPERTIES

@@ -1,5 +1,5 @@
-// What the Python package calls through ctypes: the reference, and a worker's view of the arena.
-// Nothing else may call it. A function that can fail returns its message, or null.
+// What the Python package calls through ctypes: specs, and a worker's view of the arena.
+// Nothing else may call it.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -8,94 +8,11 @@
 #include "harness/processes/protocol.hpp"
 #include "harness/processes/worker_signals.hpp"
 #include "python/exported.hpp"
+#include "python/message.hpp"
 #include "reference/config/model.hpp"
-#include "reference/element_text.hpp"
-#include "reference/judge.hpp"
-#include "reference/steps/inverse.hpp"
+#include "reference/normal_form.hpp"
 
 using namespace ropecheck;
-
-/// Dense [batch, tokens, heads, head_dim], with positions as [axes, batch, tokens].
-struct NativeCall {
-  const char* spec;  ///< JSON, as all specs are here.
-  bool keys;
-  bool inverse;
-  const char* dtype;
-  const char* output_dtype;
-  double output_scale;
-  Index batch;
-  Index tokens;
-  Index heads;
-  const Index* positions;
-  const void* x;
-  void* y;
-};
-
-struct NativeVerdict {
-  const char* violation;
-  Index verified_elements;
-  Index unresolved_tokens;
-  const char* why_no_turn_shows;
-};
-
-namespace {
-
-/// Valid until this thread's next call.
-const char* kept(std::string text) {
-  thread_local std::string message;
-  message = std::move(text);
-  return message.c_str();
-}
-
-template <class Action>
-const char* message_from(const Action& action) {
-  try {
-    action();
-    return nullptr;
-  } catch (const std::exception& error) {
-    return kept(error.what());
-  }
-}
-
-Tensor tensor_of(const NativeCall& call, const Spec& spec, const char* dtype, const void* data) {
-  Tensor tensor(parse_name<DType>(dtype, "dtype"),
-                {call.batch, call.tokens, call.heads, spec.head_dim});
-  std::copy_n(static_cast<const std::byte*>(data),
-              tensor.shape().elements() * size_of(tensor.dtype()), tensor.data());
-  return tensor;
-}
-
-Steps steps_for(const NativeCall& call) {
-  Steps steps;
-  if (call.inverse) steps.push_back(std::make_shared<InverseStep>());
-  if (std::string_view(call.output_dtype) != call.dtype || call.output_scale != 1) {
-    steps.push_back(std::make_shared<ConversionStep>(
-        Conversion{parse_name<DType>(call.output_dtype, "dtype"), call.output_scale}));
-  }
-  return steps;
-}
-
-std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
-  const std::span positions(call.positions, spec.axis_count() * call.batch * call.tokens);
-  const Index reach = position_reach(spec);
-  for (const Index position : positions) {
-    if (position < -reach || position > reach) {
-      throw InputError(fmt::format("position {} is beyond ±{}", position,
-                                   reach == kPositionLimit ? "2^31" : std::to_string(reach)));
-    }
-  }
-  return positions;
-}
-
-const char* violation_text(const JudgedElement& element, double ratio, const Spec& spec,
-                           Pairing written, Shape shape) {
-  return kept(
-      fmt::format("at position {}, y{} = {}", element.position,
-                  index_text(shape, element.vector, channel_under(spec, element.channel, written)),
-                  comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
-}
-
-}  // namespace
 
 /// Gives the spec back with all of its schedule's parameters.
 EXPORTED const char* ropecheck_complete(const char* json, const char** result) {
@@ -129,50 +46,6 @@ EXPORTED const char* ropecheck_spectrum(const char* spec, Index length, double* 
 
 EXPORTED const char* ropecheck_has_f32_angles(const char* precision, bool* answer) {
   return message_from([&] { *answer = parse_precision(precision).angles == AngleType::f32; });
-}
-
-/// Writes f64 to `call->y`.
-EXPORTED const char* ropecheck_rotate(const NativeCall* call) {
-  return message_from([&] {
-    const auto spec = decode<Spec>(call->spec);
-    const auto positions = positions_of(*call, spec);
-    const Oracle oracle(spec, length_of(positions));
-    const Tensor y = to_output_order(
-        spec, oracle.rotate(tensor_of(*call, spec, call->dtype, call->x), positions,
-                            Oracle::Gain::applied, call->keys ? Side::key : Side::query));
-    std::copy_n(y.data(), y.shape().elements() * sizeof(double), static_cast<std::byte*>(call->y));
-  });
-}
-
-EXPORTED const char* ropecheck_judge(const NativeCall* call, const char* precision,
-                                     NativeVerdict* verdict) {
-  return message_from([&] {
-    const auto spec = decode<Spec>(call->spec);
-    const auto positions = positions_of(*call, spec);
-    const Bounds bounds(Oracle(spec, length_of(positions)), parse_precision(precision),
-                        parse_name<DType>(call->dtype, "dtype"), {}, steps_for(*call));
-    const Effect& effect = bounds.effect();
-    const Tensor x = with_pairing(spec, tensor_of(*call, spec, call->dtype, call->x), effect.reads,
-                                  spec.pairing);
-    const Tensor y = with_pairing(spec, tensor_of(*call, spec, call->output_dtype, call->y),
-                                  effect.writes, spec.pairing);
-    const Judgement judgement = judge(bounds, x, y, {positions, call->keys ? call->heads : 0});
-    *verdict = {nullptr, x.shape().vectors() * spec.rotary_dim - judgement.unverified, 0};
-    for (Index i = 0; i < std::ssize(positions); ++i) {
-      const auto axis = static_cast<int>(i / x.shape().all_tokens());
-      verdict->unresolved_tokens += bounds.resolves(positions[i], axis) ? 0 : 1;
-    }
-    verdict->why_no_turn_shows = why_no_turn_shows(bounds.form(), x, positions).data();
-    if (!judgement.passed()) {
-      verdict->violation =
-          violation_text(judgement.worst, judgement.worst_ratio, spec, effect.writes, x.shape());
-    } else if (auto changed = find_changed_unrotated(spec, x, y);
-               changed && bounds.keeps(Invariant::unrotated_bits)) {
-      changed->position = positions[changed->vector / call->heads];
-      verdict->violation = violation_text(*changed, std::numeric_limits<double>::infinity(), spec,
-                                          effect.writes, x.shape());
-    }
-  });
 }
 
 /// The table of operands, by the parameter that a kernel asks for each with.

@@ -1,4 +1,4 @@
-"""The declarations of python/native.cpp and python/emulator.cpp."""
+"""The declarations of python/native.cpp, python/values.cpp and python/emulator.cpp."""
 
 import ctypes
 from collections.abc import Callable
@@ -23,6 +23,11 @@ class Call(ctypes.Structure):
         ("positions", c_void_p),
         ("x", c_void_p),
         ("y", c_void_p),
+        ("norm", c_char_p),
+        ("scales", c_void_p),
+        ("scale_group", c_int64),
+        ("scale_power_of_two", c_bool),
+        ("scale_floor", c_double),
     )
 
 
@@ -83,6 +88,9 @@ spectrum = _fallible("spectrum", UsageError, c_char_p, c_int64, c_void_p, POINTE
 has_f32_angles = _fallible("has_f32_angles", UsageError, c_char_p, POINTER(c_bool))
 rotate = _fallible("rotate", UsageError, POINTER(Call))
 judge = _fallible("judge", UsageError, POINTER(Call), c_char_p, POINTER(Verdict))
+attend = _fallible(
+    "attend", UsageError, POINTER(Call), POINTER(Call), c_void_p, c_char_p, POINTER(Verdict)
+)
 parameters = _function("parameters", c_char_p)
 prepare_worker = _function("prepare_worker", None)
 remove_openmp_file = _function("remove_openmp_file", None, c_int)

@@ -1,42 +1,55 @@
 """The reference and the judge, for NumPy and torch values."""
 
-import contextlib
+from __future__ import annotations
+
 import json
 import subprocess
 import sys
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _engine, _native
-from ._errors import CouldNotJudge, UnverifiedWarning, UsageError, unknown
-from ._frameworks import DTYPES, Array, torch_to_numpy
+from . import _engine, _given, _native
+from ._arrays import OUTPUT_NAMES, as_array, canonical, is_torch, position_ids
+from ._errors import CouldNotJudge, UnverifiedWarning, UsageError
+from ._frameworks import Array
 from ._spec import Spec, native_spec
 
-_LAYOUTS = ("bshd", "bhsd", "sbhd", "thd", "bsd")
-_DTYPE_NAMES = {DTYPES[name]: name for name in ("f64", "f32", "f16", "bf16")}
-_OUTPUT_NAMES = _DTYPE_NAMES | {DTYPES[name]: name for name in ("e4m3", "e5m2")}
+if TYPE_CHECKING:
+    from typing import Unpack
 
 
 def reference(
-    x: Any, positions: Any, spec: Spec, *, layout: str = "bshd", keys: bool = False
+    x: Any,
+    positions: Any,
+    spec: Spec,
+    *,
+    layout: str = "bshd",
+    keys: bool = False,
+    **fused: Unpack[_given.ReferenceArguments],
 ) -> Any:
     """The exact rotation of `x`, as float64: a torch tensor for a torch `x`, and else an array.
 
     `positions` are integers that broadcast to [batch, tokens], or with several axes are
     [axes, batch, tokens]. `keys` matters under xPos, which gives keys the reciprocal gain.
+    docs/fused.md has the arguments that add a norm or attention.
     """
-    given = _as_array(x)
-    values = _canonical(given, "x", spec, layout)
-    ids = _positions(positions, values, spec)
+    steps = _given.checked(dict(fused), _given.ReferenceArguments)
+    given = as_array(x)
+    values = canonical(given, "x", spec, layout)
     y = np.empty(values.shape)
-    _native.rotate(_call(spec, keys, values, ids, y))
+    if "k" in steps:
+        _attend(y, values, positions, spec, layout, steps, precision=None)
+    else:
+        wide = values.astype(np.float64) if "norm" in steps else values
+        ids = position_ids(positions, values, spec)
+        _native.rotate(_call(spec, keys, wide, ids, y, _given.norm_of(steps)))
     if given.ndim < 4:
         result = y.reshape(given.shape)
     else:
         result = y.transpose(["bshd".index(axis) for axis in layout])
-    return sys.modules["torch"].from_numpy(result).to(x.device) if _is_torch(x) else result
+    return sys.modules["torch"].from_numpy(result).to(x.device) if is_torch(x) else result
 
 
 def assert_close(
@@ -50,114 +63,160 @@ def assert_close(
     keys: bool = False,
     inverse: bool = False,
     output_scale: float = 1.0,
+    **fused: Unpack[_given.FusedArguments],
 ) -> None:
     """Raises AssertionError unless `y` is the rotation of `x`, within the bound of `precision`.
 
     `y` may have another dtype than `x`; an 8-bit one is the result times `output_scale`. With
-    `inverse`, it is the transposed rotation, as in a backward pass.
+    `inverse`, it is the transposed rotation, as in a backward pass. docs/fused.md has the
+    arguments that add a norm, a paged cache, dynamic scales or attention.
 
     Raises CouldNotJudge if nothing could be verified, and warns if some positions could not, or
     if the input shows no rotation, as zeros and position 0 do.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line.
-    given, result = _as_array(x), _as_array(y)
-    values = _canonical(given, "x", spec, layout)
-    if result.shape != given.shape:
-        raise AssertionError(
-            f"y is {result.dtype}{list(result.shape)}, and x is {given.dtype}{list(given.shape)}"
-        )
-    result = _canonical(result, "y", spec, layout, _OUTPUT_NAMES)
+    steps = _given.checked(dict(fused), _given.FusedArguments)
+    values, result, scales = _results(y, x, spec, layout, steps)
     if not (2**-12 <= output_scale <= 2**12 if result.itemsize == 1 else output_scale == 1):
         raise UsageError("output_scale must be from 2^-12 to 2^12 for an 8-bit y, and else 1")
-    ids = _positions(positions, values, spec)
-    verdict = _native.Verdict()
-    call = _call(spec, keys, values, ids, result)
-    call.inverse, call.output_scale = inverse, output_scale
-    _native.judge(call, precision.encode(), verdict)
+    if scales is not None and (result.itemsize > 1 or output_scale != 1):
+        raise UsageError("scales= are those of an 8-bit y, which then has no output_scale")
+    if inverse and steps.keys() & {"norm", "k"}:
+        raise UsageError("the gradient of a norm or of attention is no rotation; leave out inverse")
+    cause = ""
+    if "k" in steps:
+        verdict = _attend(result, values, positions, spec, layout, steps, precision)
+    else:
+        ids = position_ids(positions, values, spec)
+        call = _call(spec, keys, values, ids, result, _given.norm_of(steps))
+        call.inverse, call.output_scale = inverse, output_scale
+        if scales is not None:
+            call.scales, call.scale_group = scales.ctypes.data, steps.get("scale_group", 0)
+            call.scale_power_of_two = steps.get("scale_power_of_two", False)
+            call.scale_floor = steps.get("scale_floor", 1e-4)
+        verdict = _native.Verdict()
+        _native.judge(call, precision.encode(), verdict)
+        if verdict.violation is not None:
+            cause = _cause(call, spec, precision, ids, values, result)
     if verdict.violation is not None:
-        cause = _cause(call, spec, precision, ids, values, result)
         raise AssertionError(
             f"at precision {precision}, {verdict.violation.decode()}; "
             f"indices are [row,token,head,channel]{cause}"
         )
+    _tell_what_is_unverified(verdict, precision, spec.axis_count * len(values) * values.shape[1])
+
+
+def _results(
+    y: Any, x: Any, spec: Spec, layout: str, steps: dict[str, Any]
+) -> tuple[Array, Array, Array | None]:
+    """x, y and y's dynamic scales, each dense as [batch, tokens, heads, channels or groups]."""
+    __tracebackhide__ = True
+    given, result, scales = as_array(x), as_array(y), steps.get("scales")
+    values = canonical(given, "x", spec, layout)
+    group = steps.get("scale_group") or spec.head_dim
+    if group < 0:
+        raise UsageError("scale_group must not be negative")
+    groups = (values.shape[2], -(-spec.head_dim // group))
+    if "cache_layout" in steps:
+        cache = _given.by_slot(result, "y", steps["cache_layout"], values.shape[2:])
+        slots = _given.slots_of(steps["slots"], values, len(cache))
+        if "cache_before" in steps:
+            before = _given.by_slot(
+                steps["cache_before"], "cache_before", steps["cache_layout"], values.shape[2:]
+            )
+            _given.assert_rest_unchanged(cache, before, slots)
+        result = canonical(cache[np.maximum(slots, 0)], "y", spec, "bshd", OUTPUT_NAMES)
+        # Nothing is asked of a token that is NaN.
+        values = values.copy()
+        values[slots < 0] = result[slots < 0] = np.nan
+        if scales is not None:
+            scales = _reshaped(scales, (len(cache), *groups))[np.maximum(slots, 0)]
+    else:
+        if result.shape != given.shape:
+            y_text, x_text = (f"{each.dtype}{list(each.shape)}" for each in (result, given))
+            raise AssertionError(f"y is {y_text}, and x is {x_text}")
+        result = canonical(result, "y", spec, layout, OUTPUT_NAMES)
+        if scales is not None:
+            axes = layout if given.ndim == 4 else "bshd"
+            sizes = dict(zip("bshd", (*values.shape[:2], *groups), strict=True))
+            scales = _reshaped(scales, tuple(sizes[axis] for axis in axes))
+            scales = scales.transpose([axes.index(axis) for axis in "bshd"])
+    return values, result, None if scales is None else np.ascontiguousarray(scales, np.float32)
+
+
+def _reshaped(scales: Any, shape: tuple[int, ...]) -> Array:
+    array = as_array(scales)
+    if array.size != np.prod(shape):
+        raise UsageError(
+            f"scales have shape {list(array.shape)}, and {list(shape)} is needed; "
+            "for groups of channels, give scale_group="
+        )
+    return array.reshape(shape)
+
+
+def _attend(
+    y: Array,
+    q: Array,
+    positions: Any,
+    spec: Spec,
+    layout: str,
+    steps: dict[str, Any],
+    precision: str | None,
+) -> _native.Verdict:
+    """Judges `y`; without a precision, it fills it. The queries are the last tokens of k."""
+    k, v = (canonical(as_array(steps[name]), name, spec, layout) for name in "kv")
+    _given.check_attention(q, k, v)
+    if precision is None:
+        q, k, v = (each.astype(np.float64) for each in (q, k, v))
+    if y.dtype != q.dtype:
+        raise UsageError(f"y is {y.dtype}; attention's result must be {q.dtype}, as x is")
+    ids = position_ids(positions, k, spec)
+    last_ids = np.ascontiguousarray(ids[..., k.shape[1] - q.shape[1] :])
+    queries = _call(spec, False, q, last_ids, y, _given.norm_of(steps))
+    keys = _call(spec, True, k, ids, k, _given.norm_of(steps, "k_"))
+    verdict = _native.Verdict()
+    _native.attend(
+        queries, keys, v.ctypes.data, None if precision is None else precision.encode(), verdict
+    )
+    return verdict
+
+
+def _tell_what_is_unverified(verdict: _native.Verdict, precision: str, positions: int) -> None:
+    __tracebackhide__ = True
     unresolved = (
-        f"precision {precision} cannot tell {verdict.unresolved_tokens} of {ids.size} positions "
+        f"precision {precision} cannot tell {verdict.unresolved_tokens} of {positions} positions "
         "from their neighbours"
     )
     if verdict.verified_elements == 0:
         raise CouldNotJudge("there is no finite element to compare")
-    if verdict.unresolved_tokens == ids.size:
+    if verdict.unresolved_tokens == positions:
         raise CouldNotJudge(unresolved)
     if verdict.unresolved_tokens:
-        warnings.warn(unresolved, UnverifiedWarning, stacklevel=2)
+        warnings.warn(unresolved, UnverifiedWarning, stacklevel=3)
     if reason := verdict.why_no_turn_shows:
         text = f"{reason.decode()}, so no rotation was verified"
-        warnings.warn(text, UnverifiedWarning, stacklevel=2)
+        warnings.warn(text, UnverifiedWarning, stacklevel=3)
 
 
 def _cause(call: _native.Call, spec: Spec, precision: str, ids: Array, x: Array, y: Array) -> str:
     """The engine's line on what the kernel did, after a newline."""
-    if call.keys and spec.schedule == "xpos":
-        return ""  # A recorded call is one of queries.
+    if call.scales or (call.keys and spec.schedule == "xpos"):
+        return ""  # A recorded call is one of queries, and has one result.
     fields = {"dtype": call.dtype.decode(), "batch": call.batch, "tokens": call.tokens}
     fields |= {"q_heads": call.heads, "positions": ids.ravel().tolist(), "inverse": call.inverse}
     if y.dtype != x.dtype:
         fields["output"] = {"dtype": call.output_dtype.decode(), "scale": call.output_scale}
     case = json.dumps({"spec": json.loads(call.spec), "calls": [fields]})
-    sent = b"".join([case.encode(), b"\n", x.tobytes(), y.tobytes()])
+    sent = b"".join([case.encode(), b"\n", call.norm or b"null", b"\n", x.tobytes(), y.tobytes()])
     command = [_engine.COMMAND, "cause", "--", precision]
     line = subprocess.run(command, input=sent, capture_output=True, check=False).stdout
     return f"\n{line.decode()}".rstrip()
 
 
-def _is_torch(value: Any) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
-
-
-def _as_array(value: Any) -> Array:
-    return torch_to_numpy(value) if _is_torch(value) else np.asarray(value)
-
-
-def _canonical(
-    array: Array, name: str, spec: Spec, layout: str, dtypes: dict[Any, str] = _DTYPE_NAMES
-) -> Array:
-    """Dense [batch, tokens, heads, head_dim]."""
-    if layout not in _LAYOUTS:
-        raise unknown("layout", layout, _LAYOUTS)
-    if array.dtype not in dtypes:
-        raise UsageError(f"{name} is {array.dtype}; it must be {', '.join(map(str, dtypes))}")
-    # These have all of a token's heads in their last axis.
-    is_flat = array.ndim == 2 or (layout == "bsd" and array.ndim == 3)
-    if is_flat and array.shape[-1] % spec.head_dim == 0:
-        rows = array.shape[:-1] if array.ndim == 3 else (1, len(array))
-        heads = array.shape[-1] // spec.head_dim
-        return np.ascontiguousarray(array).reshape(*rows, heads, spec.head_dim)
-    if array.ndim != len(layout) or array.shape[-1] != spec.head_dim:
-        raise UsageError(
-            f"{name} has shape {list(array.shape)}; layout {layout} needs {len(layout)} axes, "
-            f"the last of size head_dim = {spec.head_dim}, or else [tokens, heads * head_dim]"
-        )
-    if layout == "thd":
-        return np.ascontiguousarray(array[None])
-    return np.ascontiguousarray(array.transpose([layout.index(axis) for axis in "bshd"]))
-
-
-def _positions(positions: Any, values: Array, spec: Spec) -> Array:
-    ids = _as_array(positions)
-    if ids.size and (ids.dtype.kind not in "iu" or ids.max() > np.iinfo(np.int64).max):
-        raise UsageError(f"positions are {ids.dtype}; they must be integers within ±2^31")
-    shape, names = values.shape[:2], "batch, tokens"
-    if spec.axis_count > 1:
-        shape, names = (spec.axis_count, *shape), "axes, batch, tokens"
-    # The axes are never guessed, as [3, tokens] could as well be three rows.
-    if spec.axis_count == 1 or (ids.ndim == 3 and len(ids) == spec.axis_count):
-        with contextlib.suppress(ValueError):
-            return np.ascontiguousarray(np.broadcast_to(ids, shape), dtype=np.int64)
-    raise UsageError(f"positions have shape {list(ids.shape)}, and [{names}] is {list(shape)}")
-
-
-def _call(spec: Spec, keys: bool, x: Array, positions: Array, y: Array) -> _native.Call:
+def _call(
+    spec: Spec, keys: bool, x: Array, positions: Array, y: Array, norm: bytes | None
+) -> _native.Call:
     """The caller keeps the arrays alive."""
     addresses = (array.ctypes.data for array in (positions, x, y))
-    dtypes = (_OUTPUT_NAMES[array.dtype].encode() for array in (x, y))
-    return _native.Call(native_spec(spec), keys, False, *dtypes, 1, *x.shape[:3], *addresses)
+    dtypes = (OUTPUT_NAMES[array.dtype].encode() for array in (x, y))
+    return _native.Call(native_spec(spec), keys, False, *dtypes, 1, *x.shape[:3], *addresses, norm)

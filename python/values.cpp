@@ -1,0 +1,219 @@
+// `reference` and `assert_close` of the Python package.
+#include <algorithm>
+#include <cmath>
+
+#include "harness/cases/schema.hpp"
+#include "python/exported.hpp"
+#include "python/message.hpp"
+#include "reference/attention.hpp"
+#include "reference/dynamic_scales.hpp"
+#include "reference/element_text.hpp"
+#include "reference/enclosure.hpp"
+#include "reference/judge.hpp"
+#include "reference/length.hpp"
+#include "reference/steps/conversion.hpp"
+#include "reference/steps/given_norm.hpp"
+#include "reference/steps/inverse.hpp"
+
+using namespace ropecheck;
+
+/// Dense [batch, tokens, heads, head_dim], with positions as [axes, batch, tokens].
+struct NativeCall {
+  const char* spec;  ///< JSON, as all specs are here.
+  bool keys;
+  bool inverse;
+  const char* dtype;
+  const char* output_dtype;
+  double output_scale;
+  Index batch;
+  Index tokens;
+  Index heads;
+  const Index* positions;
+  const void* x;
+  void* y;
+  const char* norm;     ///< A GivenNorm, or null.
+  const float* scales;  ///< Dynamic ones, as [batch, tokens, heads, groups]; or null.
+  Index scale_group;
+  bool scale_power_of_two;
+  double scale_floor;
+};
+
+struct NativeVerdict {
+  const char* violation;
+  Index verified_elements;
+  Index unresolved_tokens;
+  const char* why_no_turn_shows;
+};
+
+namespace {
+
+Tensor tensor_of(const NativeCall& call, const Spec& spec, const char* dtype, const void* data) {
+  Tensor tensor(parse_name<DType>(dtype, "dtype"),
+                {call.batch, call.tokens, call.heads, spec.head_dim});
+  std::copy_n(static_cast<const std::byte*>(data),
+              tensor.shape().elements() * size_of(tensor.dtype()), tensor.data());
+  return tensor;
+}
+
+Steps steps_for(const NativeCall& call, const Spec& spec) {
+  Steps steps;
+  if (call.norm != nullptr) {
+    steps.push_back(std::make_shared<NormStep>(checked_norm(
+        decode<GivenNorm>(call.norm), spec, {call.batch, call.tokens, call.heads, spec.head_dim},
+        parse_name<DType>(call.dtype, "dtype"))));
+  }
+  if (call.inverse) steps.push_back(std::make_shared<InverseStep>());
+  if (call.scales != nullptr) return steps;
+  if (std::string_view(call.output_dtype) != call.dtype || call.output_scale != 1) {
+    steps.push_back(std::make_shared<ConversionStep>(
+        Conversion{parse_name<DType>(call.output_dtype, "dtype"), call.output_scale}));
+  }
+  return steps;
+}
+
+std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
+  const std::span positions(call.positions, spec.axis_count() * call.batch * call.tokens);
+  const Index reach = position_reach(spec);
+  for (const Index position : positions) {
+    if (position < -reach || position > reach) {
+      throw InputError(fmt::format("position {} is beyond ±{}", position,
+                                   reach == kPositionLimit ? "2^31" : std::to_string(reach)));
+    }
+  }
+  return positions;
+}
+
+const char* violation_text(const JudgedElement& element, double ratio, const Spec& spec,
+                           Pairing written, Shape shape) {
+  return kept(
+      fmt::format("at position {}, y{} = {}", element.position,
+                  index_text(shape, element.vector, channel_under(spec, element.channel, written)),
+                  comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
+}
+
+/// q or k on its way through a kernel, with its planes where the spec reads them.
+struct GivenTensor {
+  GivenTensor(const NativeCall& call, const Precision& precision, std::optional<Index> length = {})
+      : spec(decode<Spec>(call.spec)),
+        asked{positions_of(call, spec), call.keys ? call.heads : 0},
+        bounds(Oracle(spec, length.value_or(length_of(asked.positions))), precision,
+               parse_name<DType>(call.dtype, "dtype"), {}, steps_for(call, spec)),
+        x(with_pairing(spec, tensor_of(call, spec, call.dtype, call.x), bounds.effect().reads,
+                       spec.pairing)) {}
+
+  NativeVerdict verdict_on(const Judgement& judgement, Index compared, Pairing written) const {
+    NativeVerdict verdict{nullptr, compared - judgement.unverified, 0,
+                          why_no_turn_shows(bounds.form(), x, asked.positions).data()};
+    for (Index i = 0; i < std::ssize(asked.positions); ++i) {
+      const auto axis = static_cast<int>(i / x.shape().all_tokens());
+      verdict.unresolved_tokens += bounds.resolves(asked.positions[i], axis) ? 0 : 1;
+    }
+    if (!judgement.passed()) {
+      verdict.violation = violation_text(located(judgement, bounds.form(), x.shape(), asked).worst,
+                                         judgement.worst_ratio, spec, written, x.shape());
+    }
+    return verdict;
+  }
+
+  Spec spec;
+  JudgedCall asked;
+  Bounds bounds;
+  Tensor x;
+};
+
+/// NaN where a kernel may give anything.
+Tensor exact_values(const BoundedValues& values) {
+  Tensor y(DType::f64, values.shape);
+  for (Index i = 0; i < values.shape.elements(); ++i)
+    y.set(0, i, std::isfinite(values.radius[i]) ? values.exact[i] : std::nan(""));
+  return y;
+}
+
+void write_result(const Tensor& y, const NativeCall& call) {
+  std::copy_n(y.data(), y.shape().elements() * sizeof(double), static_cast<std::byte*>(call.y));
+}
+
+NativeVerdict judge_dynamic(const NativeCall& call, const GivenTensor& given, const Tensor& y) {
+  const DynamicScaling rule{call.scale_group, call.scale_power_of_two, call.scale_floor};
+  Tensor scales(DType::f32,
+                {call.batch, call.tokens, call.heads, rule.groups(given.spec.head_dim)});
+  for (Index i = 0; i < scales.shape().elements(); ++i) scales.set(0, i, call.scales[i]);
+  const ScaledJudgement scaled =
+      judge_scaled(given.bounds, results_for(given.bounds, given.x, given.asked), rule, y, scales);
+  NativeVerdict verdict = given.verdict_on(scaled.values, y.shape().elements(), given.spec.pairing);
+  if (!scaled.scales.passed())
+    verdict.violation = kept(wrong_scale_text("y", y.shape(), rule, scaled.scales.worst));
+  return verdict;
+}
+
+/// The queries are the last tokens of each row.
+BoundedValues attention_of(const GivenTensor& q, const GivenTensor& k, const Tensor& v) {
+  const BoundedValues queries = results_for(q.bounds, q.x, q.asked);
+  const BoundedValues keys = results_for(k.bounds, k.x, k.asked);
+  const auto [batch, tokens, heads, channels] = queries.shape;
+  BoundedValues results(q.x);
+  for (Index row = 0; row < batch; ++row) {
+    AttendedSequence sequence;
+    sequence.append(keys, v, row * keys.shape.tokens, keys.shape.tokens);
+    for (Index i = 0; i < tokens * heads; ++i)
+      sequence.attend(queries, row * tokens * heads + i, sequence.tokens() - tokens + i / heads + 1,
+                      q.bounds.types(), results);
+  }
+  return results;
+}
+
+}  // namespace
+
+/// Writes f64 to `call->y`.
+EXPORTED const char* ropecheck_rotate(const NativeCall* call) {
+  return message_from([&] {
+    const GivenTensor given(*call, parse_precision("f64"));
+    const Tensor y =
+        call->norm != nullptr
+            ? exact_values(results_for(given.bounds, given.x, given.asked))
+            : given.bounds.oracle().rotate(given.x, given.asked.positions, Oracle::Gain::applied,
+                                           call->keys ? Side::key : Side::query);
+    write_result(to_output_order(given.spec, y), *call);
+  });
+}
+
+EXPORTED const char* ropecheck_judge(const NativeCall* call, const char* precision,
+                                     NativeVerdict* verdict) {
+  return message_from([&] {
+    const GivenTensor given(*call, parse_precision(precision));
+    const auto& [spec, asked, bounds, x] = given;
+    const Pairing written = bounds.effect().writes;
+    const Tensor y = with_pairing(spec, tensor_of(*call, spec, call->output_dtype, call->y),
+                                  written, spec.pairing);
+    if (call->scales != nullptr) {
+      require(written == spec.pairing,
+              "dynamic scales need a pairing that leaves each plane in its channels");
+      *verdict = judge_dynamic(*call, given, y);
+      return;
+    }
+    const bool keeps_bits = bounds.keeps(Invariant::unrotated_bits);
+    Judgement judgement = judge(bounds, x, y, asked);
+    if (const auto changed = find_changed_unrotated(spec, x, y);
+        changed && keeps_bits && judgement.passed())
+      judgement = {std::numeric_limits<double>::infinity(), *changed};
+    *verdict = given.verdict_on(
+        judgement, x.shape().vectors() * (keeps_bits ? spec.rotary_dim : spec.head_dim), written);
+  });
+}
+
+/// Judges `queries->y`. Without a precision, it writes the exact result there in f64.
+EXPORTED const char* ropecheck_attend(const NativeCall* queries, const NativeCall* keys,
+                                      const void* values, const char* precision,
+                                      NativeVerdict* verdict) {
+  return message_from([&] {
+    const GivenTensor k(*keys, parse_precision(precision != nullptr ? precision : "f64"));
+    const GivenTensor q(*queries, parse_precision(precision != nullptr ? precision : "f64"),
+                        length_of(k.asked.positions));
+    const BoundedValues results = attention_of(q, k, tensor_of(*keys, k.spec, keys->dtype, values));
+    if (precision == nullptr) return write_result(exact_values(results), *queries);
+    const Tensor y = tensor_of(*queries, q.spec, queries->dtype, queries->y);
+    *verdict =
+        q.verdict_on(judge_within(q.bounds, results, y), y.shape().elements(), q.spec.pairing);
+    if (keys->tokens == 1) verdict->why_no_turn_shows = "a single key gets all the weight";
+  });
+}
