@@ -55,6 +55,8 @@ inline constexpr std::array kModules{
            "it is built by CMake where OpenCL's headers are found"},
     Module{"opencl:fused", "our OpenCL kernel for RMS norm, rotation and paged cache write",
            "it is built by CMake where OpenCL's headers are found"},
-    Module{"ggml", "ggml_rope_ext on the CPU", "`make peers` installs ggml"}};
+    Module{"ggml", "ggml_rope_ext on the CPU", "`make peers` installs ggml"},
+    Module{"ggml:fused", "ggml's rms_norm, rope and set_rows on the CPU",
+           "`make peers` installs ggml"}};
 
 }  // namespace ropecheck

@@ -6,7 +6,7 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ropecheck)
 get_property(libraries GLOBAL PROPERTY user_libraries)
 get_property(programs GLOBAL PROPERTY modules)
 # The one needs the environment that it was built in, and the other is an example.
-list(REMOVE_ITEM programs ropecheck_ggml ropecheck_fast_math)
+list(REMOVE_ITEM programs ropecheck_ggml ropecheck_ggml_fused ropecheck_fast_math)
 if(programs)
   set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/..)
 endif()

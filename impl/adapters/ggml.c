@@ -1,22 +1,8 @@
-/* ggml_rope_ext and ggml_rope_multi on ggml's CPU backend, called as llama.cpp calls them. ggml
- * works directly on the buffers that it is given. */
-#include <ggml-cpu.h>
-#include <ggml.h>
-#include <stdio.h>
+/* ggml_rope_ext and ggml_rope_multi on ggml's CPU backend, called as llama.cpp calls them. */
 #include <stdlib.h>
 
+#include "ggml_graph.h"
 #include "ggml_scaling.h"
-#include "ropecheck.h"
-
-enum { GRAPH_NODES = 8, THREADS = 2, CONTEXT_BYTES = 1 << 16, WORK_BYTES = 1 << 16 };
-
-/* ggml lists axes from the innermost, and strides in bytes. */
-static void point_at(struct ggml_tensor* tensor, const ropecheck_tensor* buffer) {
-  tensor->data = buffer->data;
-  for (int axis = 0; axis < 4; ++axis) {
-    tensor->nb[axis] = (size_t)buffer->strides[3 - axis] * ggml_element_size(tensor);
-  }
-}
 
 /* ggml always takes four axes. Interleaved M-RoPE sends planes that the pattern leaves over to the
  * fourth, where the models want the first. The caller frees the result. */
@@ -66,33 +52,18 @@ static struct ggml_tensor* rope(struct ggml_context* context, const ropecheck_ca
 static int rotate(void* state, const ropecheck_call* call) {
   (void)state;
   const int64_t* shape = call->q->shape;
-  struct ggml_context* context =
-      ggml_init((struct ggml_init_params){.mem_size = CONTEXT_BYTES, .no_alloc = true});
-
-  const enum ggml_type type =
-      ropecheck_dtype(call->q) == ROPECHECK_F16 ? GGML_TYPE_F16 : GGML_TYPE_F32;
-  struct ggml_tensor* x = ggml_new_tensor_4d(context, type, shape[3], shape[2], shape[1], shape[0]);
-  point_at(x, call->q);
+  struct ggml_context* context = new_context();
+  struct ggml_tensor* x = wrap(context, call->q);
   int32_t* multi = call->spec->axis_count > 1 ? four_axes(call, shape[1]) : NULL;
   struct ggml_tensor* positions =
       ggml_new_tensor_1d(context, GGML_TYPE_I32, shape[1] * (multi ? GGML_MROPE_SECTIONS : 1));
   positions->data = multi ? multi : call->positions->data;
 
   const scaling s = scaling_of(call);
-  struct ggml_tensor* y = rope(context, call, x, positions, &s);
-  point_at(y, call->q_out);
-
-  struct ggml_cgraph* graph = ggml_new_graph_custom(context, GRAPH_NODES, false);
-  ggml_build_forward_expand(graph, y);
-  /* ggml's threads spin while they wait, so only large calls get a second one. */
-  struct ggml_cplan plan = ggml_graph_plan(graph, ggml_nelements(x) > 65536 ? THREADS : 1, NULL);
-  static _Alignas(64) uint8_t work[WORK_BYTES];
-  plan.work_data = work;
-  const bool done =
-      plan.work_size <= sizeof work && ggml_graph_compute(graph, &plan) == GGML_STATUS_SUCCESS;
-  ggml_free(context);
+  struct ggml_tensor* y = point_at(rope(context, call, x, positions, &s), call->q_out);
+  const int status = compute(context, &y, 1, call->message);
   free(multi);
-  return done ? ROPECHECK_OK : ropecheck_say(call->message, ROPECHECK_ERROR, "the graph failed");
+  return status;
 }
 
 /* What ggml's header rules out. */
@@ -108,9 +79,7 @@ static int create(const ropecheck_spec* spec, void** state, ropecheck_message* m
 }
 
 const ropecheck_plugin* ropecheck_entry(void) {
-  static char versions[64];
-  snprintf(versions, sizeof versions, "ggml %s", ggml_version());
-  static const ropecheck_plugin plugin = {
+  static ropecheck_plugin plugin = {
       ROPECHECK_PLUGIN_HEADER,
       .create = create,
       .rotate = rotate,
@@ -128,7 +97,7 @@ const ropecheck_plugin* ropecheck_entry(void) {
       .in_place = ROPECHECK_IN_PLACE_MAY,
       .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
               ROPECHECK_AXES_AXIAL,
-      .versions = versions,
   };
+  plugin.versions = versions();
   return &plugin;
 }
