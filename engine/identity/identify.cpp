@@ -90,6 +90,8 @@ std::vector<Precision> precisions_to_try(const Declaration& declaration) {
     Precision precision = parse_precision(text);
     // A kernel that is handed cos and sin has no angles to be exact in.
     if (precision.angles == AngleType::exact && delivers_cos_sin(declaration.angles)) continue;
+    // The softmax's own roundings hide what is finer.
+    if (precision.angles != AngleType::f32 && declaration.attends()) continue;
     for (const NormRounding rounding : all_values<NormRounding>()) {
       precision.norm = rounding;
       if ((rounding == NormRounding::usual) == (declaration.norm == NormKind::none))
