@@ -6,7 +6,7 @@
 namespace ropecheck {
 
 /// The same kernel, under another declaration.
-class Redeclared final : public Target {
+class Redeclared : public Target {
  public:
   Redeclared(Target& kernel, Declaration declaration)
       : kernel_(kernel), declaration_(std::move(declaration)) {}
@@ -20,6 +20,9 @@ class Redeclared final : public Target {
     return kernel_.call(frame, patience);
   }
   Reply destroy(Seconds patience) override { return kernel_.destroy(patience); }
+  void refresh() override { kernel_.refresh(); }
+  void restart() override { kernel_.restart(); }
+  bool is_fresh() const override { return kernel_.is_fresh(); }
 
  private:
   Target& kernel_;

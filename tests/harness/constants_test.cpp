@@ -76,5 +76,51 @@ TEST(Header, EachConstantStandsForTheChoiceOfItsName) {
   expect_constants<Converts>(false, {{ROPECHECK_CONVERTS_QK, "qk"}, {ROPECHECK_CONVERTS_K, "k"}});
 }
 
+TEST(Header, EachConstantOfAFusedStepStandsForTheChoiceOfItsName) {
+  expect_constants<NormKind>(false, {{ROPECHECK_NORM_NONE, "none"},
+                                     {ROPECHECK_NORM_RMS, "rms"},
+                                     {ROPECHECK_NORM_RMS_TOKEN, "rms_token"},
+                                     {ROPECHECK_NORM_LAYER, "layer"}});
+  expect_constants<NormWeight>(false, {{ROPECHECK_WEIGHT_W, "w"},
+                                       {ROPECHECK_WEIGHT_ONE_PLUS_W, "1+w"},
+                                       {ROPECHECK_WEIGHT_NONE, "none"}});
+  expect_constants<NormOrder>(false,
+                              {{ROPECHECK_NORM_BEFORE, "before"}, {ROPECHECK_NORM_AFTER, "after"}});
+  expect_constants<Norms>(
+      false, {{ROPECHECK_NORMS_QK, "qk"}, {ROPECHECK_NORMS_Q, "q"}, {ROPECHECK_NORMS_K, "k"}});
+  expect_constants<CacheLayout>(false, {{ROPECHECK_CACHE_NONE, "none"},
+                                        {ROPECHECK_CACHE_NHD, "nhd"},
+                                        {ROPECHECK_CACHE_HND, "hnd"},
+                                        {ROPECHECK_CACHE_FLAT, "flat"},
+                                        {ROPECHECK_CACHE_TILED, "tiled"},
+                                        {ROPECHECK_CACHE_MLA, "mla"},
+                                        {ROPECHECK_CACHE_SHUFFLED, "shuffled"}});
+  expect_constants<Addressing>(
+      false, {{ROPECHECK_BY_SLOTS, "slots"}, {ROPECHECK_BY_BLOCK_TABLE, "block_table"}});
+  expect_constants<PaddingSlots>(false, {{ROPECHECK_PADDING_NONE, "none"},
+                                         {ROPECHECK_PADDING_SKIP_WRITE, "skip_write"},
+                                         {ROPECHECK_PADDING_SKIP_K, "skip_k"},
+                                         {ROPECHECK_PADDING_SKIP_TOKEN, "skip_token"}});
+  expect_constants<Returns>(false, {{ROPECHECK_RETURNS_QK, "qk"},
+                                    {ROPECHECK_RETURNS_Q, "q"},
+                                    {ROPECHECK_RETURNS_NOTHING, "nothing"}});
+  expect_constants<StaticScale>(true, {{ROPECHECK_Q_SCALE, "q"},
+                                       {ROPECHECK_K_SCALE, "k"},
+                                       {ROPECHECK_V_SCALE, "v"},
+                                       {ROPECHECK_KV_SCALE, "kv"}});
+  expect_constants<ScaleMode>(false, {{ROPECHECK_SCALE_MULTIPLY, "multiply"},
+                                      {ROPECHECK_SCALE_DIVIDE, "divide"},
+                                      {ROPECHECK_SCALE_DYNAMIC, "dynamic"}});
+  expect_constants<Packed>(false, {{ROPECHECK_PACKED_NONE, "none"},
+                                   {ROPECHECK_PACKED_QKV, "qkv"},
+                                   {ROPECHECK_PACKED_Q_GATE, "q_gate"}});
+  expect_constants<Nope>(true, {{ROPECHECK_Q_NOPE, "q"}, {ROPECHECK_K_NOPE, "k"}});
+  expect_constants<NopeOutputs>(false, {{ROPECHECK_NOPE_JOINED, "joined"},
+                                        {ROPECHECK_NOPE_SEPARATE, "separate"},
+                                        {ROPECHECK_NOPE_NONE, "none"}});
+  expect_constants<Computes>(
+      false, {{ROPECHECK_KIND_ROTATION, "rotation"}, {ROPECHECK_KIND_ATTENTION, "attention"}});
+}
+
 }  // namespace
 }  // namespace ropecheck

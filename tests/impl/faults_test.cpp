@@ -1,5 +1,6 @@
 #include <set>
 
+#include "engine/gate/redeclared.hpp"
 #include "engine/gate/regressions.hpp"
 #include "harness/cases/case_file.hpp"
 #include "tests/support/causes.hpp"
@@ -10,12 +11,29 @@ namespace {
 
 constexpr Seconds kFaultTimeout{2};
 
+/// A fused kernel is sent only bf16, in which its mistakes are hardest to see.
+Declaration at_its_coarsest(Declaration declaration) {
+  if (declaration.is_fused()) declaration.dtypes = {DType::bf16};
+  return declaration;
+}
+
+class AtItsCoarsest final : public Redeclared {
+ public:
+  explicit AtItsCoarsest(std::unique_ptr<Target> kernel)
+      : Redeclared(*kernel, at_its_coarsest(kernel->declaration())), kernel_(std::move(kernel)) {}
+
+ private:
+  std::unique_ptr<Target> kernel_;
+};
+
 std::vector<Finding> findings_of(const std::string& fault) {
   const Property& property = find_property(builtin(fault).caught_by);
-  const Result result = gate(fault, {.seed = 1,
-                                     .conditions = {.timeout = kFaultTimeout},
-                                     .only = {&property},
-                                     .shrink_budget = Seconds(300)});
+  const auto open = [&] { return std::make_unique<AtItsCoarsest>(in_a_worker(fault)); };
+  const Result result = run_gate(*open(), open,
+                                 {.seed = 1,
+                                  .conditions = {.timeout = kFaultTimeout},
+                                  .only = {&property},
+                                  .shrink_budget = Seconds(300)});
   EXPECT_EQ(result.verdict, Verdict::failed);
   return std::ranges::find(result.properties, property.name, &PropertyResult::name)->findings;
 }
@@ -55,6 +73,8 @@ TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplaysAndNoWrongCause) {
   }
   EXPECT_EQ(named, has_known_cause(GetParam())) << finding.diagnosis.measured;
 }
+
+TEST(Faults, ManyAreOfFusedKernels) { EXPECT_GE(builtins_named("fault:", true).size(), 25U); }
 
 TEST(Faults, ARaceIsCaught) { EXPECT_FALSE(findings_of("fault:copy-race").empty()); }
 

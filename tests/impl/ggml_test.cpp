@@ -10,6 +10,11 @@ TEST_F(Ggml, PassesAtItsDeclaredPrecision) {
   EXPECT_EQ(run.status, 0) << run.out << run.err;
 }
 
+TEST_F(Ggml, PassesWithItsNormAndItsCacheWrite) {
+  const Finished run = ropecheck("check ggml:fused --seed 1 --level quick");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
 TEST_F(Ggml, DriftsTooFarForStrict) {
   const Finished run =
       ropecheck("check ggml --seed 1 --level quick --only reference --precision strict");

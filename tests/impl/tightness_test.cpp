@@ -5,6 +5,8 @@
 
 #include "harness/cases/admission.hpp"
 #include "harness/cases/inputs.hpp"
+#include "properties/generators/generator.hpp"
+#include "properties/support/trial.hpp"
 #include "reference/config/model.hpp"
 #include "reference/judge.hpp"
 #include "tests/support/targets.hpp"
@@ -53,7 +55,7 @@ double worst_ratio(Target& target, DType dtype, Index lowest, Index highest) {
 }
 
 std::vector<std::string> correct_kernels() {
-  std::vector<std::string> kernels = builtins_named("plain:");
+  std::vector<std::string> kernels = builtins_named("plain:", false);
   kernels.emplace_back("cpu");
 #ifdef GGML_PLUGIN
   kernels.emplace_back("ggml");
@@ -79,6 +81,40 @@ TEST_P(Tightness, TheWorstErrorIsAGoodPartOfTheBound) {
     expect_tight(std::string(name(dtype)), worst_ratio(*target, dtype, 0, 1));
   }
   expect_tight("far f32", worst_ratio(*target, DType::f32, 1 << 10, 1 << 17));
+  fmt::print("error/bound of {}:{}\n", GetParam(), figures);
+}
+
+class FusedTightness : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(, FusedTightness,
+                         testing::Values("plain:norm-wide", "plain:norm-staged", "plain:norm-eager",
+                                         "plain:norm-narrow", "plain:norm-token",
+                                         "plain:norm-layer", "plain:norm-last",
+                                         "plain:dynamic-scales", "plain:attention", "cpu:fused"),
+                         test_name);
+
+TEST_P(FusedTightness, TheWorstErrorIsAGoodPartOfTheBound) {
+  const auto target = in_this_process(GetParam());
+  const Property& property = find_property("reference");
+  std::string figures;
+  for (const DType dtype : target->declaration().dtypes) {
+    // In f32, the allowance for a softmax is that of long sums in their worst order.
+    if (target->declaration().attends() && dtype == DType::f32) continue;
+    // So near position 0, the angle's allowance does not stand in for the fused step's.
+    Declaration near = target->declaration();
+    near.dtypes = {dtype};
+    near.min_position = 0;
+    near.max_position = 1;
+    double worst = 0;
+    for (Index index = 0; index < 128; ++index) {
+      Case c = generate_case(near, property, 1, index, CaseScale::ordinary);
+      if (!near.attends()) c.calls.front().data.pattern = Pattern::gaussian;
+      const Outcome outcome = run_case(*target, {}, property, c);
+      EXPECT_FALSE(outcome.failure);
+      worst = std::max(worst, outcome.coverage.worst_ratio);
+    }
+    figures += fmt::format("  {} {:.2f}", name(dtype), worst);
+    EXPECT_GE(worst, kLeastRatio) << name(dtype);
+  }
   fmt::print("error/bound of {}:{}\n", GetParam(), figures);
 }
 

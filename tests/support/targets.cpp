@@ -23,6 +23,14 @@ std::vector<std::string> builtins_named(const std::string& prefix) {
   return found;
 }
 
+std::vector<std::string> builtins_named(const std::string& prefix, bool are_fused) {
+  std::vector<std::string> found = builtins_named(prefix);
+  std::erase_if(found, [&](const std::string& name) {
+    return in_this_process(name)->declaration().is_fused() != are_fused;
+  });
+  return found;
+}
+
 std::vector<std::string> faults_that_need(Needs needs) {
   std::vector<std::string> faults = builtins_named("fault:");
   std::erase_if(faults, [&](const std::string& fault) { return builtin(fault).needs != needs; });

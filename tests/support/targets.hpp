@@ -13,6 +13,8 @@ namespace ropecheck {
 
 const Builtin& builtin(const std::string& name);
 std::vector<std::string> builtins_named(const std::string& prefix);
+/// Those of them that are fused kernels, or else those that are not.
+std::vector<std::string> builtins_named(const std::string& prefix, bool are_fused);
 std::vector<std::string> faults_that_need(Needs needs);
 
 std::unique_ptr<Target> in_this_process(const std::string& name);
