@@ -73,11 +73,12 @@ void AttendedSequence::append(const BoundedValues& keys, const Tensor& values, I
   for (Index vector = first * shape.heads; vector < (first + count) * shape.heads; ++vector) {
     Head& head = heads_[vector % shape.heads];
     head.values.resize(shape.channels);
+    head.largest_keys.resize(shape.channels);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       head.keys.push_back(keys.exact[vector * shape.channels + channel]);
       head.radius.push_back(radius_with_factor(keys, vector * shape.channels + channel));
-      head.largest_key =
-          at_least_as_large(head.largest_key, std::fabs(head.keys.back()) + head.radius.back());
+      head.largest_keys[channel] = at_least_as_large(
+          head.largest_keys[channel], std::fabs(head.keys.back()) + head.radius.back());
       const double value = values.at(vector, channel);
       head.largest_value = at_least_as_large(head.largest_value, std::fabs(value));
       if (value != 0)
@@ -118,8 +119,8 @@ void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index 
   for (Index channel = 0; channel < channels; ++channel) {
     const double q = queries.exact[first + channel];
     const double q_radius = radius_with_factor(queries, first + channel) + underflow / scale;
-    reach += (std::fabs(q) + q_radius) * head.largest_key;
-    if (q == 0) faint += q_radius * (1 + of_terms) * head.largest_key;
+    reach += (std::fabs(q) + q_radius) * head.largest_keys[channel];
+    if (q == 0) faint += q_radius * (1 + of_terms) * head.largest_keys[channel];
     for (Index token = 0; token < visible && q != 0; ++token) {
       const double k = head.keys[token * channels + channel];
       const double largest =
@@ -131,9 +132,12 @@ void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index 
   }
   const Score top = std::ranges::max(scores, {}, &Score::value);
   const double least_sure = std::ranges::max(scores, {}, &Score::radius).radius + scale * faint;
-  if (!(2 * std::max(reach, head.largest_value) < largest_finite(narrow) &&
-        least_sure < kMostScoreError))
-    return results.give_up(first, channels);
+  // V is summed before the division by the weights.
+  const bool is_in_range =
+      2 * reach < largest_finite(types.arithmetic) &&
+      2 * head.largest_value < largest_finite(narrow) &&
+      2 * head.largest_value * static_cast<double>(visible) < largest_finite(types.arithmetic);
+  if (!(is_in_range && least_sure < kMostScoreError)) return results.give_up(first, channels);
 
   Weight total;
   std::vector<Weight> weights(visible);
@@ -151,6 +155,10 @@ void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index 
   const double relative = (1 + compounded(static_cast<double>(4 * visible + 16), wide)) *
                               (1 + compounded(3, types.arithmetic)) * (1 + compounded(3, narrow)) -
                           1;
+  // A library's exp may flush to zero whatever the arithmetic does.
+  const double lost =
+      2 * std::max(smallest_normal(wide),
+                   smallest_normal(narrow) * (types.flush ? 1 : unit_roundoff(narrow)));
   std::vector<Weighted> terms;
   for (Index channel = 0; channel < channels; ++channel) {
     terms.clear();
@@ -167,10 +175,9 @@ void AttendedSequence::attend(const BoundedValues& queries, Index vector, Index 
     if (std::ssize(terms) < visible)
       terms.push_back({{std::max(of_zeros.least, 0.0), 0, std::max(of_zeros.most, 0.0)}, 0});
     results.exact[first + channel] = exact;
-    results.radius[first + channel] =
-        std::max(largest_mean(terms, 1, relative) - exact,
-                 largest_mean(terms, -1, relative) + exact) +
-        2 * smallest_normal(narrow) * (types.flush ? 1 : unit_roundoff(narrow)) * (sizes + 1);
+    results.radius[first + channel] = std::max(largest_mean(terms, 1, relative) - exact,
+                                               largest_mean(terms, -1, relative) + exact) +
+                                      lost * (sizes + 1);
   }
 }
 

@@ -28,7 +28,7 @@ class AttendedSequence {
     std::vector<double> radius;
     std::vector<std::vector<Value>> values;  ///< Those of each channel that are not 0.
     /// A mask that multiplies, or is added, lets a NaN or Inf through from any token.
-    double largest_key = 0;
+    std::vector<double> largest_keys;  ///< For each channel.
     double largest_value = 0;
   };
 

@@ -56,6 +56,8 @@ ScaledJudgement judge_scaled(const Bounds& bounds, BoundedValues allowed,
   const Shape shape = allowed.shape;
   const WorkTypes& types = bounds.types();
   const Rounding stored = quotient_error(types).then(storage(DType::f32, y.dtype(), types.flush));
+  const auto underflow = static_cast<double>(quotient_error(types).absolute);
+  const double top = largest_finite(y.dtype());
   const Index size = rule.group_size(shape.channels);
   Tensor products(DType::f64, shape);
   ScaledJudgement result;
@@ -80,6 +82,9 @@ ScaledJudgement judge_scaled(const Bounds& bounds, BoundedValues allowed,
     }
     for (Index element = first; element < first + count; ++element) {
       double& radius = allowed.radius[element];
+      // A scale that has underflowed makes the largest values saturate.
+      radius += std::clamp(std::fabs(allowed.exact[element]) + radius - scale * top, 0.0,
+                           underflow * top);
       radius += stored.relative * (std::fabs(allowed.exact[element]) + radius) +
                 static_cast<double>(stored.absolute) * most;
       if (rule.magnitude &&

@@ -10,9 +10,9 @@ constexpr double kRootError = 8;
 /// A radicand that is less sure than this says nothing of its head.
 constexpr double kMostUncertain = 0.25;
 
-/// The data's type where that is below f32, and else the wide one.
+/// The data's type where that is below f32 or below `wide`, and else `wide`.
 DType narrow_type(const WorkTypes& types, DType wide) {
-  return size_of(types.data) < size_of(DType::f32) ? types.data : wide;
+  return size_of(types.data) < std::max(size_of(DType::f32), size_of(wide)) ? types.data : wide;
 }
 
 DType wide_type(const WorkTypes& types) {
@@ -22,6 +22,12 @@ DType wide_type(const WorkTypes& types) {
 /// The type that the norm and the rotation hand values to each other in.
 DType handed_type(const WorkTypes& types) {
   return types.norm == NormRounding::wide ? types.arithmetic : narrow_type(types, types.arithmetic);
+}
+
+/// A kernel that rounds nothing on the way may rotate first, and apply the root to the result.
+long double underflow_before_the_root(const Norm& norm, const WorkTypes& types) {
+  const bool may_wait = types.norm == NormRounding::wide && norm.order == NormOrder::before;
+  return may_wait ? 3 * operation_in(types.arithmetic, types.flush).absolute : 0;
 }
 
 long double squared(long double x) { return x * x; }
@@ -54,6 +60,7 @@ class Normaliser {
         flush_(types.flush),
         input_(flushing(types.data, flush_).then(cast(types.data, wide_, flush_))),
         summing_(std::expm1(static_cast<double>(size_ + 1) * std::log1p(unit_roundoff(wide_)))),
+        turning_underflow_(underflow_before_the_root(norm, types)),
         centred_(size_),
         radius_(size_) {
     for (Index channel = 0; channel < size_; ++channel) {
@@ -134,9 +141,10 @@ class Normaliser {
     }
     const long double radicand =
         norm_.radicand ? norm_.radicand(centred_, norm_.eps) : squares / size_ + norm_.eps;
-    // The squares, the mean, eps, and the sum with eps are each rounded.
+    // The squares, their sum, the mean, eps, and the sum with eps are each rounded.
     const Rounding each = operation_in(statistics_, flush_);
-    const Rounding rounded = each.then({summing_}).then(each).then(each);
+    const Rounding rounded =
+        each.then({summing_}).then(cast(wide_, statistics_, flush_)).then(each).then(each);
     // A variance may be the mean square less the square of the mean, where both roundings stay.
     const long double terms =
         norm_.kind == NormKind::layer ? 3 * raw_squares / size_ + norm_.eps : radicand;
@@ -144,9 +152,9 @@ class Normaliser {
         (rounded.relative * terms + rounded.absolute + each.absolute) / radicand;
     const long double of_length = length_error / std::sqrt(size_ * radicand);
     const long double root = 1 / std::sqrt(radicand);
-    const bool is_sure = of_radicand < kMostUncertain && of_length < kMostUncertain &&
-                         2 * raw_squares < largest_finite(wide_) &&
-                         std::max(largest * largest, 2 * root) < largest_finite(statistics_);
+    const bool is_sure =
+        of_radicand < kMostUncertain && of_length < kMostUncertain &&
+        std::max({2 * raw_squares, largest * largest, 2 * root}) < largest_finite(statistics_);
     if (!is_sure) return std::nullopt;
     const double own =
         kRootError * unit_roundoff(wide_) + (statistics_ == wide_ ? 0 : 2 * each.relative);
@@ -165,7 +173,14 @@ class Normaliser {
       if (!factors_.empty()) {
         n.multiply(factors_[i]);
         n.round(product);
+        // x w or r w may come first, and the other factor then magnifies its underflow.
+        const long double other = std::max(root.value, std::fabs(centred_[i]) + radius_[i]);
+        n.radius += product.absolute * other * (1 + product.relative);
+        if (!(other * (std::fabs(factors_[i].value) + factors_[i].radius) * (1 + root.radius) <
+              largest_finite(products_)))
+          return false;
       }
+      n.radius += turning_underflow_ * root.value;
       if (!biases_.empty()) {
         // The head's factor does not reach the bias.
         n = {n.value + biases_[i].value,
@@ -192,6 +207,7 @@ class Normaliser {
   bool flush_;
   Rounding input_;
   double summing_;  ///< Of a sum in any order, and its division by the count.
+  long double turning_underflow_;
   std::vector<Bounded> factors_;
   std::vector<Bounded> biases_;
   std::vector<long double> centred_;
