@@ -43,6 +43,11 @@ struct NativeVerdict {
   Index verified_elements;
   Index unresolved_tokens;
   const char* why_no_turn_shows;
+  Index unverified_elements;
+  /// Of attention: whether a kernel would pass that rotates nothing, or its queries one position
+  /// late.
+  bool hides_the_rotation;
+  bool hides_a_slip;
 };
 
 namespace {
@@ -103,7 +108,8 @@ struct GivenTensor {
 
   NativeVerdict verdict_on(const Judgement& judgement, Index compared, Pairing written) const {
     NativeVerdict verdict{nullptr, compared - judgement.unverified, 0,
-                          why_no_turn_shows(bounds.form(), x, asked.positions).data()};
+                          why_no_turn_shows(bounds.form(), x, asked.positions).data(),
+                          judgement.unverified};
     for (Index i = 0; i < std::ssize(asked.positions); ++i) {
       const auto axis = static_cast<int>(i / x.shape().all_tokens());
       verdict.unresolved_tokens += bounds.resolves(asked.positions[i], axis) ? 0 : 1;
@@ -147,9 +153,15 @@ NativeVerdict judge_dynamic(const NativeCall& call, const GivenTensor& given, co
 }
 
 /// The queries are the last tokens of each row.
-BoundedValues attention_of(const GivenTensor& q, const GivenTensor& k, const Tensor& v) {
-  const BoundedValues queries = results_for(q.bounds, q.x, q.asked);
-  const BoundedValues keys = results_for(k.bounds, k.x, k.asked);
+BoundedValues attention_of(const GivenTensor& q, const GivenTensor& k, const Tensor& v,
+                           const std::function<Index(Index position, Side)>& used) {
+  const auto rotated = [&](const GivenTensor& given, Side side) {
+    std::vector<Index> positions;
+    for (const Index position : given.asked.positions) positions.push_back(used(position, side));
+    return results_for(given.bounds, given.x, {positions, given.asked.key_heads});
+  };
+  const BoundedValues queries = rotated(q, Side::query);
+  const BoundedValues keys = rotated(k, Side::key);
   const auto [batch, tokens, heads, channels] = queries.shape;
   BoundedValues results(q.x);
   for (Index row = 0; row < batch; ++row) {
@@ -209,11 +221,20 @@ EXPORTED const char* ropecheck_attend(const NativeCall* queries, const NativeCal
     const GivenTensor k(*keys, parse_precision(precision != nullptr ? precision : "f64"));
     const GivenTensor q(*queries, parse_precision(precision != nullptr ? precision : "f64"),
                         length_of(k.asked.positions));
-    const BoundedValues results = attention_of(q, k, tensor_of(*keys, k.spec, keys->dtype, values));
+    const Tensor v = tensor_of(*keys, k.spec, keys->dtype, values);
+    const BoundedValues results =
+        attention_of(q, k, v, [](Index position, Side) { return position; });
     if (precision == nullptr) return write_result(exact_values(results), *queries);
+    const auto judged = [&](const Tensor& y) { return judge_within(q.bounds, results, y); };
     const Tensor y = tensor_of(*queries, q.spec, queries->dtype, queries->y);
-    *verdict =
-        q.verdict_on(judge_within(q.bounds, results, y), y.shape().elements(), q.spec.pairing);
-    if (keys->tokens == 1) verdict->why_no_turn_shows = "a single key gets all the weight";
+    *verdict = q.verdict_on(judged(y), y.shape().elements(), q.spec.pairing);
+    if (verdict->violation != nullptr) return;
+    // A mean over many keys is small, and its bound is not.
+    const auto would_pass = [&](Index (*used)(Index, Side)) {
+      return judged(exact_values(attention_of(q, k, v, used))).passed();
+    };
+    verdict->hides_the_rotation = would_pass([](Index, Side) { return Index{0}; });
+    verdict->hides_a_slip = would_pass(
+        [](Index position, Side side) { return position + (side == Side::query ? 1 : 0); });
   });
 }

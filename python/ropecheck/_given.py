@@ -1,6 +1,8 @@
 """The fused steps that `reference` and `assert_close` are told of."""
 
 import json
+from collections.abc import Callable
+from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import numpy as np
@@ -50,6 +52,14 @@ _NEEDS = {
 }
 
 
+_VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "eps": ("a number from 0 to 1", lambda x: isinstance(x, Real) and 0 <= float(x) <= 1),
+    "scale_floor": ("above 0 and at most 1", lambda x: isinstance(x, Real) and 0 < float(x) <= 1),
+    "scale_group": ("a count of channels", lambda x: isinstance(x, Integral) and int(x) >= 0),
+    "cache_layout": ("a name", lambda x: isinstance(x, str)),
+}
+
+
 def checked(arguments: dict[str, Any], known: type) -> dict[str, Any]:
     """Those that are not None, if they go together."""
     given = {name: value for name, value in arguments.items() if value is not None}
@@ -60,6 +70,9 @@ def checked(arguments: dict[str, Any], known: type) -> dict[str, Any]:
             missing := [need for need in _NEEDS.get(name, ()) if need not in given]
         ):
             raise UsageError(f"{name}= needs {missing[0]}= too")
+    for name, (words, is_valid) in _VALUES.items():
+        if name in given and not is_valid(given[name]):
+            raise UsageError(f"{name} is {given[name]!r}; it must be {words}")
     if "k" in given and given.keys() & {"cache_layout", "scales"}:
         raise UsageError("with k and v, y is attention's result, which has no cache and no scales")
     return given
@@ -76,10 +89,8 @@ def norm_of(given: dict[str, Any], prefix: str = "") -> bytes | None:
             if not np.isfinite(values).all():
                 raise UsageError(f"{prefix}{name} holds NaN or Inf")
             fields[name] = values.tolist()
-    if prefix and "weight" in given and "weight" not in fields:
-        raise UsageError("k is normed too, and needs k_weight=")
-    if not 0 <= given["eps"] <= 1:
-        raise UsageError("eps must be from 0 to 1")
+        elif name in given:
+            raise UsageError(f"k is normed too, and needs k_{name}=")
     return json.dumps(fields | {"eps": float(given["eps"])}).encode()
 
 
@@ -106,7 +117,7 @@ def by_slot(cache: Any, name: str, layout: str, token: tuple[int, ...]) -> Array
     if layout not in _CACHE_AXES:
         raise unknown("cache_layout", layout, _CACHE_AXES)
     array, axes = as_array(cache), _CACHE_AXES[layout]
-    if array.ndim == len(axes):
+    if array.ndim == len(axes) and array.size > 0:
         ordered = array.transpose([axes.index(axis) for axis in "bthdx" if axis in axes])
         sizes = ordered.shape[2 if "t" in axes else 1 :]
         if np.prod(sizes) == np.prod(token) and ("h" not in axes or sizes[0] == token[0]):

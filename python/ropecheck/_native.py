@@ -37,6 +37,9 @@ class Verdict(ctypes.Structure):
         ("verified_elements", c_int64),
         ("unresolved_tokens", c_int64),
         ("why_no_turn_shows", c_char_p),
+        ("unverified_elements", c_int64),
+        ("hides_the_rotation", c_bool),
+        ("hides_a_slip", c_bool),
     )
 
 

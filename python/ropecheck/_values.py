@@ -104,6 +104,13 @@ def assert_close(
             f"indices are [row,token,head,channel]{cause}"
         )
     _tell_what_is_unverified(verdict, precision, spec.axis_count * len(values) * values.shape[1])
+    in_spoilt_heads = int((~np.isfinite(values)).any(-1).sum()) * spec.head_dim if steps else 0
+    if steps and verdict.unverified_elements > in_spoilt_heads:
+        text = (
+            f"{verdict.unverified_elements} of {values.size} elements are unverified: "
+            f"at precision {precision} they may overflow, or lose all accuracy"
+        )
+        warnings.warn(text, UnverifiedWarning, stacklevel=2)
 
 
 def _results(
@@ -114,13 +121,13 @@ def _results(
     given, result, scales = as_array(x), as_array(y), steps.get("scales")
     values = canonical(given, "x", spec, layout)
     group = steps.get("scale_group") or spec.head_dim
-    if group < 0:
-        raise UsageError("scale_group must not be negative")
     groups = (values.shape[2], -(-spec.head_dim // group))
     if "cache_layout" in steps:
         cache = _given.by_slot(result, "y", steps["cache_layout"], values.shape[2:])
         slots = _given.slots_of(steps["slots"], values, len(cache))
         if "cache_before" in steps:
+            if np.shares_memory(as_array(steps["cache_before"]), result):
+                raise UsageError("cache_before is y itself; give a copy from before the call")
             before = _given.by_slot(
                 steps["cache_before"], "cache_before", steps["cache_layout"], values.shape[2:]
             )
@@ -130,7 +137,8 @@ def _results(
         values = values.copy()
         values[slots < 0] = result[slots < 0] = np.nan
         if scales is not None:
-            scales = _reshaped(scales, (len(cache), *groups))[np.maximum(slots, 0)]
+            by_block = (len(as_array(y)), len(cache) // len(as_array(y)), *groups)
+            scales = _reshaped(scales, by_block).reshape(-1, *groups)[np.maximum(slots, 0)]
     else:
         if result.shape != given.shape:
             y_text, x_text = (f"{each.dtype}{list(each.shape)}" for each in (result, given))
@@ -146,7 +154,9 @@ def _results(
 
 def _reshaped(scales: Any, shape: tuple[int, ...]) -> Array:
     array = as_array(scales)
-    if array.size != np.prod(shape):
+    sizes = [size for size in shape if size != 1]
+    is_flat = array.size == np.prod(shape) and array.ndim <= 2 and shape[0] == 1
+    if list(array.squeeze().shape) != sizes and not is_flat:
         raise UsageError(
             f"scales have shape {list(array.shape)}, and {list(shape)} is needed; "
             "for groups of channels, give scale_group="
@@ -170,6 +180,8 @@ def _attend(
         q, k, v = (each.astype(np.float64) for each in (q, k, v))
     if y.dtype != q.dtype:
         raise UsageError(f"y is {y.dtype}; attention's result must be {q.dtype}, as x is")
+    if as_array(positions).shape[-1:] != k.shape[1:2]:
+        raise UsageError(f"attention needs the position of each of its {k.shape[1]} keys")
     ids = position_ids(positions, k, spec)
     last_ids = np.ascontiguousarray(ids[..., k.shape[1] - q.shape[1] :])
     queries = _call(spec, False, q, last_ids, y, _given.norm_of(steps))
@@ -189,6 +201,12 @@ def _tell_what_is_unverified(verdict: _native.Verdict, precision: str, positions
     )
     if verdict.verified_elements == 0:
         raise CouldNotJudge("there is no finite element to compare")
+    mend = "give fewer keys, larger queries, or a V that marks single tokens"
+    if verdict.hides_the_rotation:
+        raise CouldNotJudge(f"attention that rotates nothing would pass on these inputs; {mend}")
+    if verdict.hides_a_slip:
+        text = f"a query that is one position late would pass on these inputs; {mend}"
+        warnings.warn(text, UnverifiedWarning, stacklevel=3)
     if verdict.unresolved_tokens == positions:
         raise CouldNotJudge(unresolved)
     if verdict.unresolved_tokens:

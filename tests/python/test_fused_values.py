@@ -102,6 +102,11 @@ def test_attention_is_judged_for_any_v(queries):
         ({"cache_layout": "hnd", "slots": SLOTS}, "no hnd cache of 4 heads"),
         ({"cache_layout": "nhd", "slots": SLOTS}, "below the cache's 10"),
         ({"scales": np.ones(3)}, "scales have shape"),
+        ({"scales": np.ones((2, 4, 5))}, "scales have shape"),
+        ({"scales": np.ones((2, 5, 4)), "scale_floor": 1e9}, "at most 1"),
+        (NORM | {"eps": "1e-6"}, "must be a number"),
+        ({"cache_layout": "nhd", "slots": SLOTS * 0 - 1, "cache_before": X}, "y itself"),
+        (NORM | {"k": K, "v": V}, "needs k_weight="),
         ({"k": K}, "needs v="),
         ({"k": K[:, :2], "v": V[:, :2]}, "at least its tokens"),
     ],
@@ -109,3 +114,47 @@ def test_attention_is_judged_for_any_v(queries):
 def test_keywords_that_do_not_fit_are_refused(keywords, words):
     with pytest.raises(UsageError, match=words):
         assert_close(X, X, POSITIONS, SPEC, **keywords)
+
+
+def test_attention_that_would_hide_a_missing_rotation_is_not_judged():
+    k, v = np.random.default_rng(1).standard_normal((2, 1, 1024, 1, 64)).astype(BF16)
+    q, positions = X[:1, :1, :1], np.arange(1024)
+    exact = ropecheck.reference(q, positions, SPEC, k=k, v=v)
+    with pytest.raises(ropecheck.CouldNotJudge, match="rotates nothing would pass"):
+        assert_close(exact.astype(BF16), q, positions, SPEC, k=k, v=v)
+    with pytest.raises(UsageError, match="each of its 1024 keys"):
+        assert_close(exact.astype(BF16), q, [1023], SPEC, k=k, v=v)
+
+
+def test_attention_whose_exp_flushes_passes():
+    q, k = np.zeros((2, 1, 2, 1, 64), np.float32)
+    q[0, 1, 0, 0], k[0, 0, 0, 0] = 32, -44
+    v = np.eye(2, 64, dtype=np.float32)[None, :, None]
+    y = ropecheck.reference(q, [0, 1], SPEC, k=k, v=v).astype(np.float32)
+    assert 0 < y[0, 1, 0, 0] < 1e-38
+    y[0, 1, 0, 0] = 0
+    with pytest.raises(ropecheck.CouldNotJudge):  # And not an AssertionError.
+        assert_close(y, q, [0, 1], SPEC, k=k, v=v)
+
+
+def test_a_norm_may_multiply_by_its_weight_first():
+    x = np.full((1, 1, 1, 64), 3 * 2.0**-149, np.float32)
+    weight = np.full(64, 0.5, np.float32)
+    y = turned(x * weight * np.float32(1e3), np.array([[1]]), SPEC).astype(np.float32)
+    assert_close(y, x, [1], SPEC, norm="rms", weight=weight, eps=1e-6)
+
+
+def test_a_staged_norm_may_round_to_f32_under_f64_arithmetic():
+    x = X.astype(np.float32)
+    y = turned(norm(x, WEIGHT, 1e-2).astype(np.float32), POSITIONS, SPEC).astype(np.float32)
+    assert_close(y, x, POSITIONS, SPEC, **NORM | {"precision": "f64,norm=staged"})
+    with pytest.raises(AssertionError):
+        assert_close(y, x, POSITIONS, SPEC, **NORM | {"precision": "f64,norm=wide"})
+
+
+def test_heads_that_a_narrow_sum_may_overflow_in_are_told_as_unverified():
+    x = X.astype(np.float16)
+    y = turned(norm(x, WEIGHT, 1e-2), POSITIONS, SPEC).astype(np.float16)
+    x[0, 0, 0], y[0, 0, 0] = 40, 0
+    with pytest.warns(ropecheck.UnverifiedWarning, match="64 of 2560 elements"):
+        assert_close(y, x, POSITIONS, SPEC, **NORM | {"precision": "framework,norm=narrow"})
