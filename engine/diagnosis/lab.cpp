@@ -62,17 +62,19 @@ TableRows table_rows_to_measure(Trial trial, const Reproducer& reproducer) {
              : TableRows::named;
 }
 
-Lab::Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precision)
+Lab::Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precision, Marking marking)
     : trial_(trial),
       symptoms_(symptoms),
       precision_(precision),
       roomy_(symptoms.reproducer.failing) {
+  has_wrong_output_ = marking == Marking::elements;
   const Reproducer& reproducer = symptoms.reproducer;
   const FailureKind kind = reproducer.failure.kind;
   const bool is_live = offers(trial.declaration, Ability::further_calls);
   trial.target.refresh();
   for (const Case& earlier : reproducer.earlier) trial.run(earlier);
-  if (is_wrong_output(kind) || kind == FailureKind::memory || has_whole_tables())
+  if (has_wrong_output_ &&
+      (is_wrong_output(kind) || kind == FailureKind::memory || has_whole_tables()))
     run(reproducer.failing, trial.property);
   for (const Specimen& each : evidence_) {
     // A kernel with two mistakes may show one in q and k, and the other in V or in stored keys.
@@ -82,7 +84,8 @@ Lab::Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precisio
   }
   has_wrong_output_ = !suspects_.empty();
   if (has_wrong_output_ && is_live && isolate(suspects_.front()->asked.seen)) enrich();
-  if (has_wrong_output_ || is_wrong_output(kind) || !reproducer.earlier.empty()) return;
+  const bool is_relation = is_wrong_output(kind) && marking == Marking::elements;
+  if (has_wrong_output_ || is_relation || !reproducer.earlier.empty()) return;
   evidence_.clear();
   for (const Property* carrier : {&sender(Audit::on), &trial.property}) {
     carrier_ = carrier;

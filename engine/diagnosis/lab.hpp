@@ -42,8 +42,12 @@ TableRows table_rows_to_measure(Trial trial, const Reproducer& reproducer);
 
 class Lab {
  public:
+  /// With `whole_calls` it only asks whether a call fails, as it does where there is no output.
+  enum class Marking { elements, whole_calls };
+
   /// Judges outputs at this precision.
-  Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precision);
+  Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precision,
+      Marking marking = Marking::elements);
   Lab(const Lab&) = delete;
   Lab& operator=(const Lab&) = delete;
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/diagnosis/domain.hpp"
+#include "harness/features/paging.hpp"
 
 namespace ropecheck {
 namespace {
@@ -185,6 +186,13 @@ std::vector<Quantity> traits() {
              [](const Spot& s) { return plane_of(s).second; }),
       named(Scale::call, "the data is {}", [](O o) { return o.call.dtype; }),
       whether("the data has 16 bits", "", [](O o) { return size_of(o.call.dtype) == 2; }),
+      whether("the cache has 8 bits", "",
+              [](O o) {
+                return o.declaration != nullptr && o.declaration->writes_cache() &&
+                       size_of(dtype_of(*o.declaration, o.call, Product::k_cache)) == 1;
+              }),
+      whether("the cache has gaps between its blocks", "",
+              [](O o) { return o.call.paging.gap != 0; }),
       whether("it works in place", "the output is a separate buffer",
               [](O o) { return o.call.storage.in_place; }),
       whether(
@@ -287,6 +295,12 @@ const std::vector<Quantity>& all_quantities() {
               [](O o) { return o.call.q_heads / std::max<Index>(o.call.k_heads, 1); }),
          either_head_count(),
          size("head_dim", [](O o) { return Index{o.spec.head_dim}; }),
+         size("the block size",
+              [](O o) {
+                return o.declaration != nullptr && o.declaration->writes_cache()
+                           ? block_size_of(*o.declaration, o.call)
+                           : 0;
+              }),
          size("rotary_dim", [](O o) { return Index{o.spec.rotary_dim}; }),
          place(Scale::head, "head",
                [](const Spot& s) {

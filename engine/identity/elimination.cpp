@@ -62,7 +62,7 @@ Measurement measure_by_elimination(Target& target, const Conditions& conditions,
     Coverage coverage;
     return std::ranges::none_of(answers, [&](const Transcript& each) {
       return find_misfit(
-                 each, [&](Account& a) { a.spec = spec; }, loose, coverage)
+                 each, [&](Account& a, std::size_t) { a.spec = spec; }, loose, coverage)
           .has_value();
     });
   };

@@ -110,6 +110,16 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
                   "value × scale is within its bound of the exact value",
                   [&](const JudgedElement& element) { return place(element) + " × its scale"; });
   }
+  if (const double limit = deviation_.saturation; limit != 0 && size_of(y.dtype()) == 1) {
+    BoundedValues clamped = allowed();
+    for (Index i = 0; i < shape.elements(); ++i) {
+      if (!(std::fabs(clamped.exact[i]) + clamped.radius[i] < limit) &&
+          std::fabs(y.at(0, i)) == limit)
+        clamped.give_up(i, 1);
+    }
+    return settle(judge_within(bounds, clamped, y), shape.elements(), claim, place);
+  }
+
   const Channels copied = rotates ? spec().unrotated() : Channels{0, spec().head_dim};
   const bool keeps_bits = bounds.keeps(Invariant::unrotated_bits);
   if (rotates || !keeps_bits) {
@@ -140,6 +150,7 @@ Tensor ResultJudge::expect_product(const Answer& answer, Product product) {
   const SentCall sent{declaration(), spec(), answer.call};
   const auto scaling = dynamic_scaling(declaration(), answer.call, product);
   Tensor x = input_of(answer, source_of(declaration(), product));
+  if (deviation_.input) deviation_.input(x, source_of(declaration(), product));
   Tensor y = answer.output[product];
   Tensor scales = scaling ? answer.output.scales.at(product) : Tensor();
   if (is_cached(product)) {
@@ -223,7 +234,8 @@ ProductResults ResultJudge::expect(const Call& call, const Tensor& x, const Tens
   ProductResults results;
   using enum Product;
   for (const Product product : {Product::v, gate, q, k, k_cache, v_cache}) {
-    if (gives(declaration(), product)) results[product] = expect_product(answer, product);
+    if (gives(declaration(), product) && !deviation_.unjudged.contains(product))
+      results[product] = expect_product(answer, product);
   }
   return results;
 }

@@ -18,15 +18,24 @@ struct Deviation {
   std::optional<Product> rotated_too;
   /// What a dynamic scale takes the largest of.
   std::function<double(double value, DType stored)> magnitude;
+  /// Results in 8 bits are clamped to this; 0 is their type's largest value.
+  double saturation = 0;
+  /// Changes an input before any step does.
+  std::function<void(Tensor&, Product source)> input;
+  /// These are taken as right, whatever they hold.
+  EnumSet<Product> unjudged;
 };
 
 /// Follows the calls to one instance, since attention remembers them.
 class ResultJudge {
  public:
-  ResultJudge(Expectations& expectations, Coverage& coverage, Deviation deviation = {})
-      : expectations_(expectations), coverage_(coverage), deviation_(std::move(deviation)) {}
+  ResultJudge(Expectations& expectations, Coverage& coverage)
+      : expectations_(expectations), coverage_(coverage) {}
   explicit ResultJudge(Session& session)
       : ResultJudge(session.expectations(), session.coverage()) {}
+
+  /// For the calls from now on.
+  void suppose(Deviation deviation) { deviation_ = std::move(deviation); }
 
   /// Throws Violation.
   ProductResults expect(const Call& call, const Tensor& x, const Tensor& v, const Output& output);

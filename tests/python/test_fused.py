@@ -132,3 +132,44 @@ def test_what_does_not_go_together_is_refused_with_the_mend(parameters, declarat
     function = eval(f"lambda {parameters}, positions, spec: None")
     with pytest.raises((ropecheck.UsageError, ropecheck.CouldNotJudge), match=mend):
         ropecheck.check(target(**declarations)(function))
+
+
+@target(norm="rms", precision="f32,norm=wide")
+def rounds_its_norm(x, positions, spec, weight, eps):
+    return turned(norm(x, weight, eps).astype(x.dtype), positions, spec).astype(x.dtype)
+
+
+@target(cache_layout="nhd", padding_slots="skip_write")
+def clamps_the_slots_of_v(q, k, v, positions, spec, slots, k_cache, v_cache):
+    q, k = (turned(x, positions, spec).astype(x.dtype) for x in (q, k))
+    write(k_cache, slots, k)
+    write(v_cache, np.maximum(slots, 0), v)
+    return q, k
+
+
+@target(norm="rms", head_dims=[32, 64, 80, 128])
+def drops_the_tail_of_its_sum(x, positions, spec, weight, eps):
+    squares = x.astype(float)[..., : spec.head_dim // 32 * 32] ** 2
+    root = np.sqrt(squares.sum(-1, keepdims=True) / spec.head_dim + eps)
+    return turned(x / root * weight.astype(float), positions, spec).astype(x.dtype)
+
+
+@target(kind="attention", partial=True)
+def scales_by_rotary_dim(q, k, v, positions, spec):
+    queries = turned(q, positions, spec) * np.sqrt(spec.head_dim / spec.rotary_dim)
+    return attention(queries, turned(k, positions, spec), v).astype(q.dtype)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        (rounds_its_norm, "fit a precision with norm=staged"),
+        (clamps_the_slots_of_v, "cause: in the cached V alone, slot -1 is written to slot 0"),
+        (drops_the_tail_of_its_sum, "the norm's factor is wrong, when head_dim is 80"),
+        (scales_by_rotary_dim, "cause: the softmax scale goes by rotary_dim"),
+    ],
+)
+def test_a_failure_says_which_result_is_wrong_when_and_why(kernel, words):
+    with pytest.raises(AssertionError, match=words):
+        ropecheck.check(kernel, level="quick", seed=1, only="reference")

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <cstring>
 
+#include "engine/diagnosis/explanation.hpp"
 #include "engine/diagnosis/fused/evidence.hpp"
 #include "harness/features/feature.hpp"
 #include "harness/features/norm.hpp"
 #include "harness/features/paging.hpp"
+#include "harness/kinds/kind.hpp"
 
 namespace ropecheck {
 namespace {
@@ -59,10 +61,11 @@ std::string misplaced_token(const Account& a) {
       return slot >= 0 && std::memcmp(held.data(slot * cache.heads), a.v.data(token * cache.heads),
                                       cache.heads * cache.channels * size_of(cache.dtype)) == 0;
     };
-    for (Index slot = 0; slot < cache.slots() && !is_in(slots[token]); ++slot) {
+    for (Index slot = 0; slot < cache.slots() && slots[token] >= 0 && !is_in(slots[token]);
+         ++slot) {
       if (is_in(slot))
-        return fmt::format("the token for slot {} is in slot {}, with {} blocks of {}",
-                           slots[token], slot, cache.blocks, cache.block_size);
+        return fmt::format("the token for slot {} is in slot {}, with blocks of {}", slots[token],
+                           slot, cache.block_size);
     }
   }
   return "";
@@ -87,34 +90,121 @@ bool shows_wrong_planes(const Trial& trial, const Reproducer& reproducer) {
   });
 }
 
+std::string listed(const std::vector<Product>& products) {
+  constexpr std::array kNouns{"q", "k", "V", "the gate", "the cached k", "the cached V"};
+  std::string text;
+  for (const Product& product : products) {
+    const char* joint = &product == &products.back() ? " and " : ", ";
+    text += (text.empty() ? "" : joint) + std::string(kNouns.at(static_cast<std::size_t>(product)));
+  }
+  return text;
+}
+
+/// What sets the failing calls apart, by experiment: "the number of tokens is 1". Empty if all
+/// fail, and nothing if no such thing is found.
+std::optional<std::string> condition_of(const Trial& trial, const Symptoms& symptoms) {
+  if (!offers(trial.declaration, Ability::further_calls)) return std::nullopt;
+  Lab lab(trial, symptoms, trial.precision(), Lab::Marking::whole_calls);
+  lab.vary();
+  const std::optional<Domain> failing = failing_calls(lab);
+  return failing ? std::optional(failing->when()) : std::nullopt;
+}
+
+class FusedDiagnosis {
+ public:
+  FusedDiagnosis(const Trial& trial, const Symptoms& symptoms, const FusedEvidence& evidence)
+      : trial_(trial), symptoms_(symptoms), evidence_(evidence) {}
+
+  /// The widest scope comes first, and within it the earliest rule.
+  std::optional<Diagnosis> by_a_rule(const FusedRules& rules) const {
+    for (const bool all_calls : {true, false}) {
+      for (const bool all_products : {true, false}) {
+        if (!all_products && evidence_.right_products().empty()) continue;
+        const RuleScope scope{all_calls, all_products};
+        const auto rule = std::ranges::find_if(
+            rules, [&](const FusedRule& each) { return evidence_.is_given_by(each, scope); });
+        if (rule != rules.end())
+          return Diagnosis{.cause = words_for(scope) + rule->cause, .key = rule->cause};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// ", when the block size is 32", or nothing.
+  std::string when() const {
+    const std::string condition = condition_of(trial_, symptoms_).value_or("");
+    return condition.empty() ? "" : ", when " + condition;
+  }
+
+  std::string what_is_wrong() const {
+    if (trial_.declaration.attends()) return "attention's weights are wrong";
+    const std::vector<Product> right = evidence_.right_products();
+    return fmt::format("the wrong values are in {}{}", listed(evidence_.wrong_products()),
+                       right.empty() ? "" : ", and never in " + listed(right));
+  }
+
+ private:
+  std::string words_for(RuleScope scope) const {
+    std::string words;
+    if (!scope.all_calls) {
+      const std::string condition = condition_of(trial_, symptoms_).value_or("");
+      words = condition.empty() ? "in some calls, " : fmt::format("when {}, ", condition);
+    }
+    return scope.all_products
+               ? words
+               : fmt::format("{}in {} alone, ", words, listed(evidence_.wrong_products()));
+  }
+
+  const Trial& trial_;
+  const Symptoms& symptoms_;
+  const FusedEvidence& evidence_;
+};
+
 }  // namespace
 
 std::optional<Diagnosis> diagnose_fused_results(const Trial& trial, const Symptoms& symptoms) {
   const Declaration& d = trial.declaration;
   const FusedEvidence evidence(trial, symptoms);
   if (evidence.first_wrong() == nullptr) return std::nullopt;
+  const FusedDiagnosis diagnosis(trial, symptoms, evidence);
   const bool is_measurable = shows_wrong_planes(trial, symptoms.reproducer);
+
   FusedRules rules;
   for (const auto add : {add_norm_rules, add_slot_rules, add_scale_rules, add_side_tensor_rules})
     add(d, rules);
   if (!is_measurable) add_hidden_rotation_rules(d, rules);
-  for (const bool everywhere : {true, false}) {
-    const auto rule = std::ranges::find_if(
-        rules, [&](const FusedRule& each) { return evidence.is_given_by(each, everywhere); });
-    if (rule != rules.end())
-      return Diagnosis{.cause = (everywhere ? "" : "in some calls, ") + rule->cause,
-                       .key = rule->cause};
-  }
+  if (auto found = diagnosis.by_a_rule(rules)) return found;
+
+  if (const FusedRule rule = truncated_conversion_rule(); evidence.is_given_by(rule, {}))
+    return Diagnosis{.cause = rule.cause, .key = rule.cause};
+
   if (const std::string text = misplaced_token(*evidence.first_wrong()); !text.empty())
-    return Diagnosis{.measured = text, .key = "misplaced tokens"};
+    return Diagnosis{
+        .measured = fmt::format("{}; {}{}", text, diagnosis.what_is_wrong(), diagnosis.when()),
+        .key = "misplaced tokens"};
   const std::string of_factor =
       "each head is weighted and rotated rightly, and the norm's factor is wrong";
   if (d.norm != NormKind::none && d.norm_order == NormOrder::before && !d.attends() &&
-      evidence.is_given_by({of_factor, allow_any_factor}, true))
-    return Diagnosis{.cause = of_factor, .key = of_factor};
+      evidence.is_given_by({of_factor, allow_any_factor}, {})) {
+    const bool spares_a_side =
+        d.takes_k() && std::ranges::count(evidence.wrong_products(), Product::q) == 0;
+    return Diagnosis{.cause = of_factor + (spares_a_side && d.norms == Norms::qk ? " in k" : "") +
+                              diagnosis.when(),
+                     .key = of_factor};
+  }
+  if (is_measurable && d.norm == NormKind::none) return std::nullopt;
+  std::vector<std::string> fitting;
+  for (const FusedRule& rule : looser_precisions(d, trial.precision())) {
+    if (evidence.is_given_by(rule, {})) fitting.push_back(rule.cause);
+  }
+  if (!fitting.empty()) {
+    return Diagnosis{.measured = fmt::format("its errors are of the size of a rounding; the calls "
+                                             "that were tried fit a precision with {}",
+                                             fmt::join(fitting, ", or ")),
+                     .key = "more rounding"};
+  }
   if (is_measurable) return std::nullopt;
-  return Diagnosis{.measured = fmt::format("no known mistake gives its results, which break: {}",
-                                           fmt::join(evidence.broken_claims(), "; ")),
+  return Diagnosis{.measured = diagnosis.what_is_wrong() + diagnosis.when(),
                    .key = "wrong fused results"};
 }
 

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <optional>
-#include <set>
 
 #include "engine/diagnosis/fused/transcript.hpp"
 #include "engine/diagnosis/lab.hpp"
 
 namespace ropecheck {
+
+struct RuleScope {
+  /// A rule for some calls need give only the wrong answers.
+  bool all_calls = true;
+  /// A rule for the wrong products says nothing of the others.
+  bool all_products = true;
+};
 
 class FusedEvidence {
  public:
@@ -15,11 +21,11 @@ class FusedEvidence {
 
   /// Of the failing case: the first answer that is wrong, or null.
   const Account* first_wrong() const { return first_wrong_ ? &*first_wrong_ : nullptr; }
-  /// The rule gives the failing case's answers, and all that were wrong. `everywhere` adds the
-  /// rest.
-  bool is_given_by(const FusedRule& rule, bool everywhere) const;
-  /// Of every wrong answer: what its first violation claims.
-  const std::set<std::string>& broken_claims() const { return claims_; }
+  /// Those of the kernel's results that were wrong in some call, and those that never were.
+  const std::vector<Product>& wrong_products() const { return wrong_products_; }
+  std::vector<Product> right_products() const;
+
+  bool is_given_by(const FusedRule& rule, RuleScope scope) const;
 
  private:
   void record(const Case& c, const Property& property, Index& room);
@@ -28,7 +34,7 @@ class FusedEvidence {
   std::vector<Transcript> wrong_;
   std::vector<Transcript> right_;
   std::optional<Account> first_wrong_;
-  std::set<std::string> claims_;
+  std::vector<Product> wrong_products_;
 };
 
 }  // namespace ropecheck

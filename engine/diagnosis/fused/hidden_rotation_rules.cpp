@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "engine/diagnosis/fused/account.hpp"
 #include "reference/normal_form.hpp"
+#include "reference/steps/conversion.hpp"
 
 namespace ropecheck {
 namespace {
@@ -39,7 +41,7 @@ void add_rules_of_positions(const Declaration& d, FusedRules& all) {
   add(d.cache ? "rotated as if each call began at position 0"
               : "rotated as if at the token's index in its row",
       [](Index, Index token) { return token; });
-  add("rotated as if at the first position of their call",
+  add("rotated as if at the first position of the call",
       [](Index position, Index token) { return position - token; });
   add("rotated twice", [](Index position, Index) { return 2 * position; });
   for (const DType dtype : {DType::bf16, DType::f16}) {
@@ -49,10 +51,9 @@ void add_rules_of_positions(const Declaration& d, FusedRules& all) {
           return std::isfinite(rounded) ? static_cast<Index>(rounded) : position;
         });
   }
-  for (Index period = 65536; period >= 256; period /= 2) {
-    const PositionOf wrapped = [period](Index position, Index) { return position % period; };
-    all.push_back(with_positions(
-        fmt::format("q and k are rotated as if at position mod {}", period), wrapped, wrapped));
+  for (Index period = 65536; period >= 16; period /= 2) {
+    add(fmt::format("rotated as if at position mod {}", period),
+        [period](Index position, Index) { return position % period; });
   }
 }
 
@@ -73,11 +74,30 @@ void add_rules_of_the_spec(FusedRules& all) {
                  }});
 }
 
+void add_rules_of_the_softmax(FusedRules& all) {
+  const auto add = [&](std::string cause, double (*scale)(const Spec&)) {
+    all.push_back(
+        {std::move(cause), [scale](Account& a) {
+           const Conversion scaling{a.call.dtype, scale(a.spec) / softmax_scale(a.spec.head_dim)};
+           a.deviation.steps = [scaling](Steps& steps, Product product) {
+             if (product == Product::q) steps.push_back(std::make_shared<ConversionStep>(scaling));
+           };
+         }});
+  };
+  add("the softmax scale goes by rotary_dim, not head_dim",
+      [](const Spec& spec) { return softmax_scale(spec.rotary_dim); });
+  add("the scores are not scaled", [](const Spec&) { return 1.0; });
+  add("the scores are scaled twice", [](const Spec& spec) { return 1.0 / spec.head_dim; });
+  add("the softmax takes 2 for its base",
+      [](const Spec& spec) { return softmax_scale(spec.head_dim) * std::numbers::ln2; });
+}
+
 }  // namespace
 
 void add_hidden_rotation_rules(const Declaration& d, FusedRules& all) {
   add_rules_of_positions(d, all);
   add_rules_of_the_spec(all);
+  if (d.attends()) add_rules_of_the_softmax(all);
 }
 
 }  // namespace ropecheck

@@ -8,6 +8,37 @@
 namespace ropecheck {
 namespace {
 
+/// Takes the scale back from some channels, which the rotation mixes with no others.
+class UnscaledChannels final : public Step {
+ public:
+  UnscaledChannels(Channels channels, double scale) : channels_(channels), scale_(scale) {}
+
+  void change(Effect& effect) const override { effect.broken |= {Invariant::exact_input}; }
+
+  void precede(BoundedValues& input, const WorkTypes& /*types*/) const override {
+    for (Index i = 0; i < input.shape.elements(); ++i) {
+      const Index channel = i % input.shape.channels;
+      if (channel < channels_.begin || channel >= channels_.end) continue;
+      input.exact[i] /= scale_;
+      input.radius[i] /= scale_;
+    }
+  }
+
+ private:
+  Channels channels_;
+  double scale_;
+};
+
+FusedRule without_a_scale_in(std::string_view part, Channels (Spec::*channels)() const) {
+  return {fmt::format("the {} channels are not scaled", part), [=](Account& a) {
+            a.deviation.steps = [=, &a](Steps& steps, Product product) {
+              const double scale = effect_of(steps, a.spec, a.call.dtype).scale;
+              if (is_rotated(a.declaration, product))
+                steps.push_back(std::make_shared<UnscaledChannels>((a.spec.*channels)(), scale));
+            };
+          }};
+}
+
 void add_rules_of_static_scales(const Declaration& d, FusedRules& all) {
   const bool divides = d.scale_mode == ScaleMode::divide;
   all.push_back({divides ? "it multiplies by the scales, declared divide"
@@ -36,6 +67,8 @@ void add_rules_of_static_scales(const Declaration& d, FusedRules& all) {
             [theirs = theirs](const Scales& scales) { return scales.*theirs; });
     }
   }
+  all.push_back(without_a_scale_in("rotated", &Spec::rotated));
+  all.push_back(without_a_scale_in("unrotated", &Spec::unrotated));
   all.push_back({"the scales of k and V are exchanged",
                  [](Account& a) { std::swap(a.call.scales.k, a.call.scales.v); }});
 }
@@ -72,6 +105,10 @@ void add_rules_of_dynamic_scales(const Declaration& d, FusedRules& all) {
 }  // namespace
 
 void add_scale_rules(const Declaration& d, FusedRules& all) {
+  for (const double limit : {240.0, 224.0, 127.0}) {
+    all.push_back({fmt::format("8-bit results are clamped at {}", limit),
+                   [limit](Account& a) { a.deviation.saturation = limit; }});
+  }
   if (!d.scales.empty()) add_rules_of_static_scales(d, all);
   if (d.scale_mode == ScaleMode::dynamic) add_rules_of_dynamic_scales(d, all);
 }

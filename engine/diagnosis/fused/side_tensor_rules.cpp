@@ -21,6 +21,14 @@ void add_rules_of_a_copy(const Declaration& d, Product copied, std::string_view 
     };
   };
   all.push_back({fmt::format("{} is rotated", noun), rotated});
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    all.push_back({fmt::format("{} is copied by way of {}", noun, name(dtype)), [=](Account& a) {
+                     a.deviation.input = [=](Tensor& x, Product source) {
+                       for (Index i = 0; i < x.shape().elements() && source == copied; ++i)
+                         x.set(0, i, round_to(dtype, x.at(0, i)));
+                     };
+                   }});
+  }
   if (d.norm == NormKind::none) return;
   all.push_back({fmt::format("{} is normed", noun), normed});
   all.push_back({fmt::format("{} is normed and rotated", noun), [=](Account& a) {

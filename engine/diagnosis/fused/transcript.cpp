@@ -44,8 +44,8 @@ std::vector<Transcript> transcribe(Target& target, Conditions conditions, const 
   return transcripts;
 }
 
-std::optional<Misfit> find_misfit(const Transcript& transcript, const AccountChange& change,
-                                  const Precision& precision, Coverage& coverage) {
+std::optional<std::size_t> find_misfit(const Transcript& transcript, const CallChange& change,
+                                       const Precision& precision, Coverage& coverage) {
   // One account stands for each call in turn, since the judge refers to its declaration.
   Account account;
   std::optional<Expectations> expectations;
@@ -53,22 +53,26 @@ std::optional<Misfit> find_misfit(const Transcript& transcript, const AccountCha
   for (std::size_t i = 0; i < transcript.calls.size(); ++i) {
     try {
       account = transcript.calls[i];
-      change(account);
-      if (!account.is_possible || !has_room(account)) return Misfit{i};
+      change(account, i);
+      if (!account.is_possible || !has_room(account)) return i;
       if (!judge) {
         validate(account.spec);
         expectations
-            .emplace(account.declaration, precision, Authority::fast, transcript.table_dtype)
+            .emplace(account.declaration,
+                     account.precision.empty() ? precision
+                                               : parse_precision(account.precision, precision),
+                     Authority::fast, transcript.table_dtype)
             .set_spec(account.spec);
-        judge.emplace(*expectations, coverage, account.deviation);
+        judge.emplace(*expectations, coverage);
       }
+      judge->suppose(account.deviation);
       put_planes_in_place(account);
       account.output.length = settled_length(account.spec, account.output.length);
       judge->expect(account.call, account.x, account.v, account.output);
-    } catch (const Violation& violation) {
-      return Misfit{i, violation.failure.claim};
+    } catch (const Violation&) {
+      return i;
     } catch (const InputError&) {  // The change makes no spec.
-      return Misfit{i};
+      return i;
     }
   }
   return std::nullopt;

@@ -20,13 +20,10 @@ struct Transcript {
 std::vector<Transcript> transcribe(Target& target, Conditions conditions, const Property& property,
                                    const Case& c, Index& room);
 
-struct Misfit {
-  std::size_t call;
-  std::string claim;
-};
+using CallChange = std::function<void(Account&, std::size_t call)>;
 
 /// The first call whose answer is wrong, once `change` has been made to its account.
-std::optional<Misfit> find_misfit(const Transcript& transcript, const AccountChange& change,
-                                  const Precision& precision, Coverage& coverage);
+std::optional<std::size_t> find_misfit(const Transcript& transcript, const CallChange& change,
+                                       const Precision& precision, Coverage& coverage);
 
 }  // namespace ropecheck
