@@ -16,8 +16,11 @@ std::string result_without_time(const std::string& target, const GateOptions& op
 TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
   const Result result = gate("cpu", {.level = Level::quick, .seed = 1, .jobs = 2});
   EXPECT_EQ(result.verdict, Verdict::passed);
-  for (const PropertyResult& property : result.properties)
-    EXPECT_EQ(property.status, Status::passed);
+  for (const PropertyResult& property : result.properties) {
+    const bool is_of_fused_kernels =
+        property.name == "norm-scaling" || property.name == "cache-write";
+    EXPECT_EQ(property.status, is_of_fused_kernels ? Status::skipped : Status::passed);
+  }
   ASSERT_EQ(result.not_exercised.size(), 2U);
   for (const Gap& gap : result.not_exercised) {
     EXPECT_EQ(gap.reason,

@@ -133,10 +133,10 @@ INSTANTIATE_TEST_SUITE_P(Plain, SweptKernel, testing::ValuesIn(builtins_named("p
 TEST_P(SweptKernel, StaysUnderItsDerivedBoundAndItsWorstCaseReplays) {
   const auto target = in_this_process(GetParam());
   const Declaration& d = target->declaration();
-  const Spec spec =
-      d.spec.value_or(Spec{d.head_dims.empty() ? 24 : d.head_dims[0],
-                           d.head_dims.empty() ? 24 : d.head_dims[0], 1e4, d.pairings[0]});
-  if (d.cache || !can_preserve(d, d.dtypes[0], {Invariant::dtype})) {
+  const int size = d.head_dims.empty() ? 24 : d.head_dims[0];
+  const Spec spec = d.spec.value_or(
+      Spec{size, d.nope.empty() ? size : size / 2, 1e4, d.pairings[0], d.windows[0]});
+  if (d.cache || d.norm == NormKind::layer || !can_preserve(d, d.dtypes[0], {Invariant::dtype})) {
     EXPECT_THROW(survey_of(GetParam(), spec, {.dtypes = {d.dtypes[0]}}), InputError);
     return;
   }

@@ -65,13 +65,11 @@ TEST(CaseFile, DamageIsNamed) {
   expect_refused(with("1, \"tokens\": 1", "16000000, \"tokens\": 16000000"), "2^33 elements");
 }
 
-/// A saved case names a pattern and a seed, so what they produce may never change.
-TEST(CaseFile, PatternsAreFrozen) {
+std::uint64_t digest_of(std::span<const Pattern> patterns) {
   std::uint64_t digest = 0;
   const Spec spec{10, 8};
   for (const DType dtype : kInputTypes) {
-    for (const Pattern pattern : all_values<Pattern>()) {
-      if (pattern == Pattern::given) continue;
+    for (const Pattern pattern : patterns) {
       const Call call{.dtype = dtype,
                       .batch = 2,
                       .tokens = 2,
@@ -87,7 +85,15 @@ TEST(CaseFile, PatternsAreFrozen) {
       }
     }
   }
-  EXPECT_EQ(digest, 4995507687380197854U);
+  return digest;
+}
+
+/// A saved case names a pattern and a seed, so what they produce may never change.
+TEST(CaseFile, PatternsAreFrozen) {
+  const auto patterns = all_values<Pattern>();
+  const auto given = static_cast<std::size_t>(Pattern::given);
+  EXPECT_EQ(digest_of(std::span(patterns).first(given)), 4995507687380197854U);
+  EXPECT_EQ(digest_of(std::span(patterns).subspan(given + 1)), 2648262047477453366U);
 }
 
 /// corpus/cases/TARGET/ holds cases that `fault:TARGET` must fail. Correct kernels pass them.
