@@ -10,10 +10,18 @@ import ropecheck
 ADAPTERS = sorted(
     path.stem.replace("_", "-") for path in Path(ropecheck.__file__).parent.glob("adapters/*.py")
 )
+# Each property brings new shapes to compile, and these kernels compile slowly.
+SHORTENED = {
+    "sglang-cache-triton": ["cache-write"],
+    "sglang-norm-triton": ["norm-scaling"],
+    "vllm-triton": ["reference"],
+}
 
 
 @pytest.mark.parametrize("seed", range(1, int(os.environ.get("ROPECHECK_SEEDS", "1")) + 1))
 @pytest.mark.parametrize("adapter", ADAPTERS)
 def test_the_adapter_passes(adapter, seed):
-    result = ropecheck.check(adapter, level=os.environ.get("ROPECHECK_LEVEL", "quick"), seed=seed)
+    level = os.environ.get("ROPECHECK_LEVEL")
+    only = None if level else SHORTENED.get(adapter)
+    result = ropecheck.check(adapter, level=level or "quick", seed=seed, only=only)
     assert result["total"]["judged"] > result["total"]["cases"] / 3

@@ -1,9 +1,18 @@
 """The faults in docs/peers.md are still there. A failure here may mean that one is mended."""
 
+from pathlib import Path
+
 import mlx.core as mx
 import pytest
 import torch
-from ropecheck.adapters import sglang_triton, torch_onnx, transformers_cache, transformers_llama
+from ropecheck.adapters import (
+    onnx_attention,
+    sglang_cache_triton,
+    sglang_triton,
+    torch_onnx,
+    transformers_cache,
+    transformers_llama,
+)
 from rotary_embedding_torch import RotaryEmbedding
 from transformers import Gemma3TextConfig
 from transformers.models.gemma3 import modeling_gemma3
@@ -127,3 +136,26 @@ def test_sglang_reads_past_the_last_row_of_its_table_with_interleaved_axes():
         rotate(3, interleaved=True)
         with pytest.raises(Trapped, match="reads .* of cos_sin_cache"):
             rotate(2, interleaved=True)
+
+
+def test_sglang_ignores_the_stride_of_positions_when_it_writes_a_cache():
+    def rotated(positions):
+        q, k, v = torch.ones(3, 2, 1, 8, dtype=torch.float16, device="cuda")
+        k_cache, v_cache = torch.zeros(2, 1, 4, 1, 8, dtype=torch.float16, device="cuda")
+        table = torch.arange(32, dtype=torch.float16, device="cuda").reshape(4, 8)
+        slots, scale = torch.arange(2, device="cuda"), torch.ones(1, device="cuda")
+        return sglang_cache_triton.fused(
+            q, k, v, k_cache, v_cache, slots, positions, table, scale, scale,
+            is_neox=True, flash_layout=True, output_zeros=False,
+        )[0]  # fmt: skip
+
+    with emulation():
+        positions = torch.arange(4, device="cuda")
+        assert torch.equal(rotated(positions[::2]), rotated(positions[:2]))
+        assert not torch.equal(rotated(positions[::2]), rotated(positions[::2].contiguous()))
+
+
+def test_onnx_runtimes_attention_dies_on_an_empty_batch():
+    source = Path(onnx_attention.__file__).read_text()
+    Path("mine.py").write_text(source.replace('empty="never"', 'empty="may_refuse"'))
+    assert "signal 8" in findings("mine.py:Attention", "displacement")

@@ -17,7 +17,7 @@ FILE = importlib.metadata.distribution("vllm").locate_file(
 )
 TRITON_UTILS = SimpleNamespace(triton=triton, tl=triton.language)
 with mock.patch.dict(sys.modules, {"vllm.triton_utils": TRITON_UTILS}):
-    fused = runpy.run_path(str(FILE), run_name="vllm_norm_gate")["fused_qk_rmsnorm_rope_gate"]
+    fused = runpy.run_path(str(FILE), run_name="vllm_triton")["fused_qk_rmsnorm_rope_gate"]
 
 
 @ropecheck.target(
