@@ -121,9 +121,11 @@ bench: with-peers ## Time our kernel against its peers, and the judge and the sw
 	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 	$(PACKAGE) ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/emulation.py $(BUILD)/ropecheck
 
-soak: all sanitize ## The sanitizers, a million cases on the correct kernels, and every fault; about an hour
+soak: all includes sanitize ## Includes, the sanitizers, millions of cases on the correct kernels, and every fault; hours
 	@.ci/install-packages test
 	tests/soak $(BUILD)/ropecheck
+	$(COMPILE) alarm_count
+	printf 'plain:norm-%s 1000000\n' wide staged eager narrow | xargs -P $(JOBS) -L 1 $(BUILD)/tests/alarm_count
 
 clean: ## Remove the build folders
 	rm -rf $(BUILD) $(BUILD)-includes $(BUILD)-sanitize

@@ -85,4 +85,6 @@ target_link_libraries(judge_bench PRIVATE ropecheck_cases benchmark::benchmark_m
 
 add_executable(fault_study EXCLUDE_FROM_ALL bench/fault_study.cpp)
 target_link_libraries(fault_study PRIVATE test_support ropecheck_builtins)
-optimise_lightly(fault_study)
+add_executable(alarm_count EXCLUDE_FROM_ALL bench/alarm_count.cpp)
+target_link_libraries(alarm_count PRIVATE test_support ropecheck_builtins)
+optimise_lightly(fault_study alarm_count)

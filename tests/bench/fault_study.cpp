@@ -75,7 +75,13 @@ void print_counts(const std::string& what, Counts& counts) {
 void print_matrix(const std::vector<std::string>& faults) {
   std::string rule = "|---|---|";
   fmt::print("| Fault | usual test |");
+  const auto is_shown = [&](std::string_view property) {
+    return std::ranges::any_of(faults, [&](const std::string& fault) {
+      return !find_property(property).why_not(in_this_process(fault)->declaration());
+    });
+  };
   for (const Property* property : all_properties()) {
+    if (!is_shown(property->name)) continue;
     fmt::print(" {} |", property->name);
     rule += "---|";
   }
@@ -88,8 +94,10 @@ void print_matrix(const std::vector<std::string>& faults) {
     const bool caught = usual_test_catches(fault);
     usual += caught ? 1 : 0;
     fmt::print("| {} |{}|", fault.substr(fault.find(':') + 1), caught ? " ● " : " ");
-    for (const PropertyResult& property : result.properties)
-      fmt::print("{}|", property.status == Status::failed ? " ● " : " ");
+    for (const PropertyResult& property : result.properties) {
+      if (is_shown(property.name))
+        fmt::print("{}|", property.status == Status::failed ? " ● " : " ");
+    }
     fmt::print("\n");
     rate_findings(fault, result, counts);
   }
@@ -140,6 +148,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   if (faults.empty()) faults = faults_that_need(Needs::nothing);
   if (!matrix)
     return catch_on_seeds(faults, std::stoull(words.at(1)), std::stoull(words.at(2))) ? 0 : 1;
+  // The usual test knows only a lone rotation.
+  std::erase_if(faults, [](const std::string& fault) {
+    return in_this_process(fault)->declaration().is_fused();
+  });
   print_matrix(faults);
   return 0;
 }
