@@ -36,8 +36,9 @@ std::vector<Transcript> answers_to(Target& target, const Conditions& conditions,
 std::vector<Spec> usual_variations(const Spec& asked) {
   std::vector<Spec> specs{asked};
   const auto vary = [&](auto member, const auto& values) {
-    for (Spec spec : std::vector(specs)) {
+    for (const Spec& earlier : std::vector(specs)) {
       for (const auto& value : values) {
+        Spec spec = earlier;
         spec.*member = value;
         if (std::ranges::count(specs, spec) == 0) specs.push_back(spec);
       }

@@ -99,8 +99,8 @@ std::vector<Precision> precisions_to_try(const Declaration& declaration) {
     }
   }
   // Narrow statistics are rare, and their bound is so loose that it hides narrow arithmetic.
-  std::ranges::stable_partition(all,
-                                [](const Precision& p) { return p.norm != NormRounding::narrow; });
+  std::stable_partition(all.begin(), all.end(),
+                        [](const Precision& p) { return p.norm != NormRounding::narrow; });
   return all;
 }
 

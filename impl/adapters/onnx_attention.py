@@ -49,4 +49,4 @@ class Attention:
             rotary_interleaved=spec.pairing == "interleaved",
         )  # fmt: skip
         y, *self.past = model.run(None, dict(zip(INPUTS, inputs, strict=True)))
-        return y.reshape(q.shape)
+        return np.asarray(y).reshape(q.shape)

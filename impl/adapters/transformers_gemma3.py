@@ -27,4 +27,5 @@ def rope(
     q = functional_call(norm, {"weight": q_weight}, q)
     k = functional_call(norm, {"weight": k_weight}, k)
     cos, sin = gemma3.Gemma3RotaryEmbedding(config)(q, positions, LAYER)
-    return gemma3.apply_rotary_pos_emb(q, k, cos, sin)
+    q, k = gemma3.apply_rotary_pos_emb(q, k, cos, sin)
+    return q, k

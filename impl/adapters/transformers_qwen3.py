@@ -24,4 +24,5 @@ def rope(
     norm = qwen3.Qwen3RMSNorm(spec.head_dim, eps)
     q = functional_call(norm, {"weight": q_weight}, q)
     k = functional_call(norm, {"weight": k_weight}, k)
-    return qwen3.apply_rotary_pos_emb(q, k, *qwen3.Qwen3RotaryEmbedding(config)(q, positions))
+    q, k = qwen3.apply_rotary_pos_emb(q, k, *qwen3.Qwen3RotaryEmbedding(config)(q, positions))
+    return q, k

@@ -24,6 +24,20 @@ std::string_view claim_for(Product product, const Bounds& bounds) {
              : "every element is within its bound of the exact value";
 }
 
+std::string tensor_name(const Declaration& d, Product product) {
+  if (is_cached(product)) return fmt::format("the cached {}", name(source_of(d, product)));
+  return std::string(product == Product::q && !d.takes_k() ? "y" : name(product));
+}
+
+/// Accepts a result at the limit wherever the exact one may be beyond it.
+BoundedValues saturating(BoundedValues allowed, const Tensor& y, double limit) {
+  for (Index i = 0; i < allowed.shape.elements(); ++i) {
+    const bool is_within = std::fabs(allowed.exact[i]) + allowed.radius[i] < limit;
+    if (!is_within && std::fabs(y.at(0, i)) == limit) allowed.give_up(i, 1);
+  }
+  return allowed;
+}
+
 }  // namespace
 
 bool needs_result_judge(const Declaration& declaration, const Call& call) {
@@ -78,10 +92,7 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
   const Shape shape = x.shape();
   const std::vector<Index> positions = positions_of(answer.call, product);
   const JudgedCall asked{positions, source == Product::k ? shape.heads : 0};
-  const std::string tensor =
-      is_cached(product)
-          ? fmt::format("the cached {}", name(source))
-          : std::string(product == Product::q && !declaration().takes_k() ? "y" : name(product));
+  const std::string tensor = tensor_name(declaration(), product);
   const auto place = [&](const JudgedElement& element) {
     const Index channel =
         rotates ? channel_under(spec(), element.channel, bounds.effect().writes) : element.channel;
@@ -110,14 +121,9 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
                   "value × scale is within its bound of the exact value",
                   [&](const JudgedElement& element) { return place(element) + " × its scale"; });
   }
-  if (const double limit = deviation_.saturation; limit != 0 && size_of(y.dtype()) == 1) {
-    BoundedValues clamped = allowed();
-    for (Index i = 0; i < shape.elements(); ++i) {
-      if (!(std::fabs(clamped.exact[i]) + clamped.radius[i] < limit) &&
-          std::fabs(y.at(0, i)) == limit)
-        clamped.give_up(i, 1);
-    }
-    return settle(judge_within(bounds, clamped, y), shape.elements(), claim, place);
+  if (deviation_.saturation != 0 && size_of(y.dtype()) == 1) {
+    return settle(judge_within(bounds, saturating(allowed(), y, deviation_.saturation), y),
+                  shape.elements(), claim, place);
   }
 
   const Channels copied = rotates ? spec().unrotated() : Channels{0, spec().head_dim};
@@ -232,8 +238,8 @@ ProductResults ResultJudge::expect(const Call& call, const Tensor& x, const Tens
     return {{Product::q, output.q}};
   }
   ProductResults results;
-  using enum Product;
-  for (const Product product : {Product::v, gate, q, k, k_cache, v_cache}) {
+  for (const Product product :
+       {Product::v, Product::gate, Product::q, Product::k, Product::k_cache, Product::v_cache}) {
     if (gives(declaration(), product) && !deviation_.unjudged.contains(product))
       results[product] = expect_product(answer, product);
   }

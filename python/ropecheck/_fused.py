@@ -78,7 +78,7 @@ def _check_norm(taken: set[str], tensors: str, options: dict[str, Any]) -> None:
         _refuse(taken, {"weight", "bias"}, "goes with x; name those of q and k apart, as q_weight")
     has_weights = options.get("norm_weight") != "none"
     has_biases = taken & (_BIASES["q"] | _BIASES["k"])
-    for side, other in ("qk", "kq"):
+    for side, other in (("q", "k"), ("k", "q")):
         if side not in tensors or options.get("norms") == other:
             _refuse(taken, of_norm[side], f"belongs to {side}, which is not declared to be normed")
             continue
