@@ -169,7 +169,7 @@ Recording load_vector(const Declaration& d, const Vector& vector, const fs::path
     const std::string tensor = name_in_files(d, operand);
     Array loaded = load_array(file.ends_with(".npy") ? file : fmt::format("{}:{}", file, tensor));
     if (loaded.element != result.element || loaded.shape != result.shape) {
-      throw InputError(fmt::format("{} holds {} [{}], and {} must be {} [{}]", file,
+      throw InputError(fmt::format("{} holds {} [{}], and its input makes {} {} [{}]", file,
                                    name(loaded.element), fmt::join(loaded.shape, ", "), tensor,
                                    name(result.element), fmt::join(result.shape, ", ")));
     }
