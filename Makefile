@@ -14,8 +14,10 @@ tidy = run-clang-tidy -p $(1) -j $(JOBS) -quiet $(2) >$(1)/tidy.log 2>&1 || { gr
 PARSE_ONLY = -checks='-*,misc-unused-alias-decls'
 # The suites that repeat one test over many kernels or schedules, or run the whole gate.
 REPETITIVE = (Faults?|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePath|Gate|ProjectFile|Models|Generator)\.
+# Faults that need very large calls, or hang.
+SLOW = fault_(grid_cap|large_partial_shuffle|barrier_hang)
 
-.PHONY: all packages configure demo deb test test-released test-page test-adoption test-install fuzz \
+.PHONY: all packages configure demo deb test test-slow test-released test-page test-adoption test-install fuzz \
   sanitize lint includes with-peers peers triton-versions bench soak clean help
 
 all: configure ## Build build/ropecheck and, with Clang, its fuzzer
@@ -48,8 +50,14 @@ $(TOOLS)/installed: .ci/tools.txt
 test: configure $(TOOLS)/installed ## Run the C++ and Python tests
 	@.ci/install-packages test
 	$(COMPILE) ropecheck_tests
-	$(CTEST) --test-dir $(BUILD) -E ^fuzzer_tests
-	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers -m 'not fuzzer'
+	$(CTEST) --test-dir $(BUILD) -E '^fuzzer_tests|$(SLOW)'
+	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers -m 'not fuzzer and not slow'
+
+test-slow: configure $(TOOLS)/installed ## The few tests that take most of a minute each
+	@.ci/install-packages test
+	$(COMPILE) ropecheck_tests
+	$(CTEST) --test-dir $(BUILD) -R '$(SLOW)'
+	$(PACKAGE) $(TOOLS)/bin/pytest -q -n $(JOBS) --ignore tests/python/peers -m slow
 
 test-released: all $(TOOLS)/installed ## What was written with, or against, each release still works
 	$(COMPILE) cpu frequencies

@@ -57,7 +57,7 @@ def test_a_module_in_a_package_is_found_by_name_or_path(command, write_module, t
     assert command("check", target, *QUICK, "--only=pairing").returncode == 0
 
 
-@pytest.mark.parametrize("compiles", [False, True])
+@pytest.mark.parametrize("compiles", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_crash_is_a_shrunk_finding(check, compiles):
     source = kernel("if x.shape[2] > 1: os.abort()", declarations=f"compiles={compiles}")
     status, result = check(source, "--only=pairing")
@@ -77,6 +77,7 @@ def test_a_read_past_the_end_touches_the_guard_page(check):
     )
 
 
+@pytest.mark.slow
 def test_a_hang_is_a_finding(check):
     status, result = check(kernel("while x.shape[2] == 3: pass"), "--only=pairing", "--timeout=1")
     assert status == 1 and first_finding(result)["failure"]["kind"] == "hang"

@@ -135,6 +135,7 @@ def test_a_crash_is_seen_though_a_child_lives_on(command, write_module):
     assert done.returncode == 1 and "died of signal 6" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_write_to_a_stray_descriptor_is_the_kernels_fault(command, write_module):
     done = check_with(command, write_module, "os.write(3, b'junk')")
     assert done.returncode == 1 and "wrote to a descriptor that it does not own" in done.stdout
