@@ -56,11 +56,19 @@ def test_a_pytorch_function(shell, example):
 
 def test_the_file_route(shell, example):
     Path("run.py").write_text(example("docs/files.md", "load_file"))
-    commands = example("docs/files.md", "ropecheck vectors")
+    commands = example("docs/files.md", "ropecheck vectors vectors")
     edit("run.py", "x0 * sin + x1 * cos", "x1 * cos - x0 * sin")
     assert "cause: y1 subtracts x0 sin" in shell(commands, status=1)
     edit("run.py", "x1 * cos - x0 * sin", "x0 * sin + x1 * cos")
     assert "PASSED" in shell(commands.split("\n", 1)[1])
+
+
+def test_a_fused_kernel(shell, example):
+    Path("mine.py").write_text(example("docs/fused.md", "def fused"))
+    check = "ropecheck check mine.py:fused --level quick --only cache-write --seed 1"
+    assert "PASSED" in shell(check)
+    edit("mine.py", "norm_and_rotate(k, k_weight)", "norm_and_rotate(k, q_weight)")
+    assert "cause: k is normed with q's weight" in shell(check, status=1)
 
 
 def test_the_python_starter_passes_and_no_file_is_replaced(shell):
