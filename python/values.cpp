@@ -127,14 +127,6 @@ struct GivenTensor {
   Tensor x;
 };
 
-/// NaN where a kernel may give anything.
-Tensor exact_values(const BoundedValues& values) {
-  Tensor y(DType::f64, values.shape);
-  for (Index i = 0; i < values.shape.elements(); ++i)
-    y.set(0, i, std::isfinite(values.radius[i]) ? values.exact[i] : std::nan(""));
-  return y;
-}
-
 void write_result(const Tensor& y, const NativeCall& call) {
   std::copy_n(y.data(), y.shape().elements() * sizeof(double), static_cast<std::byte*>(call.y));
 }

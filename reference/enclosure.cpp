@@ -156,6 +156,13 @@ BoundedValues results_for_unrotated(const Bounds& bounds, const Tensor& x) {
   return values;
 }
 
+Tensor exact_values(const BoundedValues& values, DType dtype) {
+  Tensor y(dtype, values.shape);
+  for (Index i = 0; i < values.shape.elements(); ++i)
+    y.set(0, i, std::isfinite(values.radius[i]) ? values.exact[i] : std::nan(""));
+  return y;
+}
+
 Judgement judge_within(const Bounds& bounds, const BoundedValues& allowed, const Tensor& y) {
   const auto channels = static_cast<std::size_t>(allowed.shape.channels);
   std::vector<double> actual(channels);

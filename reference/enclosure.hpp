@@ -15,6 +15,9 @@ BoundedValues results_for(const Bounds& bounds, const Tensor& x, const JudgedCal
 /// What the last steps make of `x`, which is not rotated.
 BoundedValues results_for_unrotated(const Bounds& bounds, const Tensor& x);
 
+/// NaN where a kernel may give anything.
+Tensor exact_values(const BoundedValues& values, DType dtype = DType::f64);
+
 /// Fits each head's factor, and then judges its elements. No position is given for the worst.
 Judgement judge_within(const Bounds& bounds, const BoundedValues& allowed, const Tensor& y);
 

@@ -5,6 +5,7 @@
 #include "harness/features/feature.hpp"
 #include "harness/features/norm.hpp"
 #include "harness/features/scales.hpp"
+#include "reference/enclosure.hpp"
 #include "reference/normal_form.hpp"
 
 namespace ropecheck {
@@ -32,10 +33,7 @@ Tensor normed_input(const SentCall& sent, Product source, const Tensor& x, DType
     NormStep(*norm).precede(values,
                             {x.dtype(), DType::f32, DType::f32, true, NormRounding::narrow});
   }
-  Tensor normed(dtype, x.shape());
-  for (Index i = 0; i < x.shape().elements(); ++i)
-    normed.set(0, i, std::isfinite(values.radius[i]) ? values.exact[i] : std::nan(""));
-  return normed;
+  return exact_values(values, dtype);
 }
 
 Steps steps_after_the_norm(const SentCall& sent, Product source, NormError::Counts counts) {
