@@ -28,11 +28,6 @@ Oracle oracle_of(const Case& c, GainPlace gain) {
 constexpr std::array kScalarsInFiles{Scalar::output_scale, Scalar::eps,     Scalar::q_scale,
                                      Scalar::k_scale,      Scalar::v_scale, Scalar::softmax_scale};
 
-bool is_of_angles(Operand operand) {
-  const auto& parameters = row_of(operand).parameters;
-  return !parameters.empty() && parameters.front().angles;
-}
-
 /// A vector as a plug-in is handed it. Its results have no bytes.
 RecordedOperands staged_operands(const Declaration& d, const Case& c, const Tensor& x) {
   const Call& call = c.calls.front();
@@ -154,9 +149,10 @@ std::vector<std::string> result_names(const Manifest& manifest) {
 Recording load_vector(const Declaration& d, const Vector& vector, const fs::path& folder,
                       const fs::path& outputs) {
   const Tensor x = make_input(vector.c.spec, vector.c.calls.front());
-  RecordedOperands operands = staged_operands(d, vector.c, x);
-  // Their last bits may differ between machines, and the bounds allow for that.
-  std::erase_if(operands.inputs, [](const auto& input) { return is_of_angles(input.first); });
+  // Angles are not compared: their last bits may differ between machines, as the bounds allow.
+  Declaration without_angles = d;
+  without_angles.angles = AngleForm::spec;
+  RecordedOperands operands = staged_operands(without_angles, vector.c, x);
   const std::string input = input_of(vector, folder);
   for (const auto& [name, array] : input_arrays(d, operands)) {
     if (load_array(fmt::format("{}:{}", input, name)) != array)
