@@ -138,7 +138,7 @@ Diagnostician::KnownFault Diagnostician::examine(const Trial& trial,
   if (!symptoms.confirmed) return {{}, failure};
   const std::optional<Diagnosis> fused =
       trial.declaration.is_fused() && failure.kind <= FailureKind::memory
-          ? diagnose_fused_results(trial, symptoms)
+          ? diagnose_fused_results(trial, symptoms, lab.has_wrong_output())
           : std::nullopt;
   if (fused && !fused->cause.empty()) return {*fused, failure};
   const bool is_relation = is_wrong_output(failure.kind) && !lab.has_wrong_output();

@@ -81,15 +81,6 @@ void allow_any_factor(Account& a) {
   };
 }
 
-/// Whether planes can be seen to be wrong by themselves.
-bool shows_wrong_planes(const Trial& trial, const Reproducer& reproducer) {
-  Observations seen;
-  observe(trial.target, trial.conditions, trial.property, reproducer.failing, seen);
-  return std::ranges::any_of(seen, [&](const Observation& each) {
-    return !Interpretation(each, trial.precision()).fits();
-  });
-}
-
 std::string listed(const std::vector<Product>& products) {
   constexpr std::array kNouns{"q", "k", "V", "the gate", "the cached k", "the cached V"};
   std::string text;
@@ -101,13 +92,12 @@ std::string listed(const std::vector<Product>& products) {
 }
 
 /// What sets the failing calls apart, by experiment: "the number of tokens is 1". Empty if all
-/// fail, and nothing if no such thing is found.
-std::optional<std::string> condition_of(const Trial& trial, const Symptoms& symptoms) {
-  if (!offers(trial.declaration, Ability::further_calls)) return std::nullopt;
+/// fail, or if no such thing is found.
+std::string condition_of(const Trial& trial, const Symptoms& symptoms) {
+  if (!offers(trial.declaration, Ability::further_calls)) return "";
   Lab lab(trial, symptoms, trial.precision(), Lab::Marking::whole_calls);
   lab.vary();
-  const std::optional<Domain> failing = failing_calls(lab);
-  return failing ? std::optional(failing->when()) : std::nullopt;
+  return failing_calls(lab).value_or(Domain{}).when();
 }
 
 class FusedDiagnosis {
@@ -132,7 +122,7 @@ class FusedDiagnosis {
 
   /// ", when the block size is 32", or nothing.
   std::string when() const {
-    const std::string condition = condition_of(trial_, symptoms_).value_or("");
+    const std::string condition = condition_of(trial_, symptoms_);
     return condition.empty() ? "" : ", when " + condition;
   }
 
@@ -147,7 +137,7 @@ class FusedDiagnosis {
   std::string words_for(RuleScope scope) const {
     std::string words;
     if (!scope.all_calls) {
-      const std::string condition = condition_of(trial_, symptoms_).value_or("");
+      const std::string condition = condition_of(trial_, symptoms_);
       words = condition.empty() ? "in some calls, " : fmt::format("when {}, ", condition);
     }
     return scope.all_products
@@ -162,12 +152,12 @@ class FusedDiagnosis {
 
 }  // namespace
 
-std::optional<Diagnosis> diagnose_fused_results(const Trial& trial, const Symptoms& symptoms) {
+std::optional<Diagnosis> diagnose_fused_results(const Trial& trial, const Symptoms& symptoms,
+                                                bool is_measurable) {
   const Declaration& d = trial.declaration;
   const FusedEvidence evidence(trial, symptoms);
   if (evidence.first_wrong() == nullptr) return std::nullopt;
   const FusedDiagnosis diagnosis(trial, symptoms, evidence);
-  const bool is_measurable = shows_wrong_planes(trial, symptoms.reproducer);
 
   FusedRules rules;
   for (const auto add : {add_norm_rules, add_slot_rules, add_scale_rules, add_side_tensor_rules})
