@@ -37,7 +37,9 @@ enum {
   ROPECHECK_AXES_CHUNKED = 2,
   ROPECHECK_AXES_INTERLEAVED = 4,
   ROPECHECK_AXES_AXIAL = 8,
-  ROPECHECK_AXES_AXIAL_ALTERNATING = 16
+  ROPECHECK_AXES_AXIAL_ALTERNATING = 16,
+  ROPECHECK_AXES_SPLIT = 32,
+  ROPECHECK_AXES_MAPPED = 64
 };
 enum {
   ROPECHECK_F64 = 1,
@@ -198,6 +200,9 @@ typedef struct ropecheck_spec {
   double scale_base;
   int64_t center;
   const double* frequencies;
+
+  int32_t widths[4];      /* Channels for each of split axes. */
+  const int32_t* axis_of; /* Under mapped axes, the axis of each plane; else NULL. */
 } ropecheck_spec;
 
 /* Where a callback may say why it declined or failed. */
@@ -388,6 +393,9 @@ typedef struct ropecheck_plugin {
   /* Under ROPECHECK_KIND_ATTENTION, q_out is causal softmax(q k^T softmax_scale) v, of the rotated
    * q and k, and there is no other output. With `append`, earlier calls' tokens count too. */
   int32_t kind;
+
+  /* Positions; see docs/positions.md. */
+  const int32_t* axis_counts; /* Of chunked, split and mapped axes; ends with 0. Default: 3. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

@@ -38,6 +38,7 @@ InvalidRequest corrupt(const Case& c) {
     request.description =
         fmt::format("rotary_dim {} with head_dim {}", rotary_dim, c.spec.head_dim);
     // A plug-in finds the length of these from rotary_dim.
+    if (!request.spec.axis_of.empty()) request.spec.axis_of.resize(request.spec.planes());
     Schedule& schedule = request.spec.schedule;
     for (auto* list : schedule.lists()) {
       if (!list->empty()) list->resize(request.spec.planes(), 1);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 namespace ropecheck {
 namespace {
 
@@ -12,18 +10,13 @@ constexpr auto kLongest = static_cast<double>(kPositionLimit);
 void validate_arrangement(const Spec& spec) {
   const AxesRule& axes = rule_of(spec.axes);
   axes.validate(spec);
-  if (axes.has_sections()) {
-    require_within("the number of sections", static_cast<double>(spec.sections.size()), 2,
-                   kAxisLimit);
-    for (const int section : spec.sections) require_within("a section", section, 0, kHeadDimLimit);
-    const int sum = std::reduce(spec.sections.begin(), spec.sections.end());
-    if (sum != spec.planes()) {
-      throw InputError(
-          fmt::format("the sections add up to {}, and there are {} planes", sum, spec.planes()));
-    }
-  } else if (!spec.sections.empty()) {
-    throw InputError(fmt::format("{} axes take no sections", name(spec.axes)));
+  for (const Axes other : all_values<Axes>()) {
+    const std::optional<AxesList>& list = rule_of(other).list;
+    if (list && !(spec.*list->member).empty() && !(axes.list && axes.list->member == list->member))
+      throw InputError(fmt::format("{} axes take no {}", name(spec.axes), list->name));
   }
+  if (!axes.takes_schedules && spec.schedule.is_scaled())
+    throw InputError(fmt::format("{} axes need the default schedule", name(spec.axes)));
   if (rule_of(spec.pairing).needs_equal_blocks && !axes.has_equal_blocks)
     throw InputError(fmt::format("{} pairing needs axial axes", name(spec.pairing)));
 }
@@ -46,6 +39,21 @@ void validate_schedule(const Spec& spec) {
 }
 
 }  // namespace
+
+LadderRung own_rung(const Spec& spec, int plane) { return {plane, spec.planes()}; }
+
+std::vector<int> axis_map(const Spec& spec) {
+  std::vector<int> map(spec.planes());
+  for (int plane = 0; plane < spec.planes(); ++plane)
+    map[plane] = rule_of(spec.axes).axis_of(spec, plane);
+  return map;
+}
+
+void share_planes(Spec& spec, Axes axes, std::span<const int> map, int axis_count) {
+  if (const auto& old = rule_of(spec.axes).list) (spec.*old->member).clear();
+  spec.axes = axes;
+  if (const auto& list = rule_of(axes).list) spec.*list->member = list->following(map, axis_count);
+}
 
 void require_within(std::string_view key, double value, double least, double most) {
   if (value >= least && value <= most) return;

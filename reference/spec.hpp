@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "reference/arrangements/table.hpp"
@@ -46,12 +47,11 @@ struct Spec {
   /// The model's context, or 0 if there is no model. Dynamic NTK begins beyond it.
   std::int64_t max_position_embeddings = 0;
   Schedule schedule;
+  std::vector<int> widths;   ///< Channels for each of split axes.
+  std::vector<int> axis_of;  ///< For each plane, under mapped axes.
 
   int planes() const { return rotary_dim / 2; }
-  int axis_count() const {
-    const AxesRule& rule = rule_of(axes);
-    return rule.has_sections() ? static_cast<int>(sections.size()) : rule.count;
-  }
+  int axis_count() const { return rule_of(axes).count(*this); }
   Channels rotated() const {
     return window == Window::front ? Channels{0, rotary_dim}
                                    : Channels{head_dim - rotary_dim, head_dim};
@@ -65,6 +65,13 @@ struct Spec {
 
 /// Throws InputError unless the spec describes a rotation within the limits in docs/models.md.
 void validate(const Spec& spec);
+
+/// The axis that each plane of a valid spec follows.
+std::vector<int> axis_map(const Spec& spec);
+
+/// Gives the spec these axes, with the list under which its planes follow `map` as nearly as one
+/// can say. The result may be invalid.
+void share_planes(Spec& spec, Axes axes, std::span<const int> map, int axis_count);
 
 /// For the rules of a spec. Each throws InputError, naming `key`.
 void require_within(std::string_view key, double value, double least, double most);

@@ -25,9 +25,10 @@ std::string measurement_text(const Measurement& m) {
                                         spec.window == Window::tail ? ", at the tail" : ""));
   text += row("sign", std::string(name(spec.sign)));
   if (spec.axis_count() > 1) {
-    text += row("axes", spec.sections.empty() ? std::string(name(spec.axes))
-                                              : fmt::format("{}, sections {}", name(spec.axes),
-                                                            fmt::join(spec.sections, ", ")));
+    const auto& list = rule_of(spec.axes).list;
+    text += row("axes", list ? fmt::format("{}, {} {}", name(spec.axes), list->name,
+                                           fmt::join(spec.*list->member, ", "))
+                             : std::string(name(spec.axes)));
   }
   text += row("position offset", std::to_string(m.offset));
   if (listed) {
@@ -94,8 +95,11 @@ std::string c_spec(const Spec& spec) {
   if (spec.axis_count() > 1)
     text += c_set("axes", std::vector{spec.axes}, "AXES_") +
             fmt::format(".axis_count = {}, ", spec.axis_count());
-  if (!spec.sections.empty())
-    text += fmt::format(".sections = {{{}}}, ", fmt::join(spec.sections, ", "));
+  if (const auto& list = rule_of(spec.axes).list) {
+    text +=
+        fmt::format(".{} = {}{{{}}}, ", list->name, spec.axis_of.empty() ? "" : "(const int32_t[])",
+                    fmt::join(spec.*list->member, ", "));
+  }
   if (spec.max_position_embeddings != 0)
     text += fmt::format(".max_position_embeddings = {}, ", spec.max_position_embeddings);
   visit_given(spec.schedule, [&]<class T>(std::string_view key, const T& value) {

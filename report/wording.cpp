@@ -170,8 +170,8 @@ std::string describe(const Spec& spec) {
   phrases.push_back(fmt::format("base {}", spec.base));
   if (spec.sign == Sign::reversed) phrases.emplace_back("reversed sign");
   if (spec.axis_count() > 1) phrases.push_back(fmt::format("{} axes", name(spec.axes)));
-  if (!spec.sections.empty())
-    phrases.back() += fmt::format(" [{}]", fmt::join(spec.sections, ", "));
+  if (const auto& list = rule_of(spec.axes).list)
+    phrases.back() += fmt::format(" [{}]", fmt::join(spec.*list->member, ", "));
   if (spec.max_position_embeddings != 0)
     phrases.push_back(fmt::format("max_position_embeddings {}", spec.max_position_embeddings));
   return joined(phrases);

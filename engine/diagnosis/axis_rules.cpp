@@ -28,8 +28,11 @@ std::string axes_text(const Interpretation& subject) {
   std::vector<std::string> first;
   for (const auto& [plane, text] : planes)
     if (first.size() < 3) first.push_back(text);
-  return fmt::format(": with sections [{}], {} planes do; {}",
-                     fmt::join(subject.spec.sections, ", "), planes.size(), fmt::join(first, "; "));
+  const std::vector<int>& sections = subject.spec.sections;
+  return fmt::format(
+      ": {}{} planes do; {}",
+      sections.empty() ? "" : fmt::format("with sections [{}], ", fmt::join(sections, ", ")),
+      planes.size(), fmt::join(first, "; "));
 }
 
 }  // namespace

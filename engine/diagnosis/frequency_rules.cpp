@@ -36,7 +36,7 @@ Hypothesis with_frequencies(std::string cause,
     const NormalForm asked = form;
     const Spec& spec = form.spec;
     for (int i = 0; i < spec.planes(); ++i) {
-      const double exponent = 1.0 * rule_of(spec.axes).rung_of(spec, i) / spec.planes();
+      const double exponent = rule_of(spec.axes).rung_of(spec, i).exponent();
       const double own = std::fabs(asked.planes[i].frequency);
       const double frequency = frequency_of(
           {asked, i, own, exponent, std::pow(spec.base, -exponent), spec.schedule.factor});
@@ -87,7 +87,7 @@ void add_constants(const Interpretation& subject, const AppliedFrequency& f, int
   using R = const Rung&;
   const Spec& spec = subject.spec;
   const double ratio = f.applied / f.asked;
-  const double exponent = 1.0 * rule_of(spec.axes).rung_of(spec, plane) / spec.planes();
+  const double exponent = rule_of(spec.axes).rung_of(spec, plane).exponent();
   const double steepness = 1 - std::log(ratio) / std::log(spec.base) / exponent;
   const auto add = [&](const char* pattern, double measured, double (*frequency)(R, double)) {
     for (const double c : roundings(measured))

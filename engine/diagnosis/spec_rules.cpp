@@ -64,7 +64,11 @@ void add_arrangements(const Interpretation& subject, Hypotheses& all) {
     all.push_back(as_if(fmt::format("the axes are {}, declared {}", name(axes), name(asked.axes)),
                         [=](Interpretation& r) {
                           Spec other = r.spec;
-                          other.axes = axes;
+                          if (rule_of(axes).has_sections() && !other.sections.empty()) {
+                            other.axes = axes;
+                          } else {
+                            share_planes(other, axes, axis_map(r.spec), r.spec.axis_count());
+                          }
                           if (other.axis_count() == r.spec.axis_count()) r.spec = other;
                         }));
   }
@@ -200,6 +204,7 @@ void add_measured_spec(const Measurement& measured, Hypotheses& all) {
       fmt::format("pairs are {}, declared {}", name(seen.pairing), name(asked.pairing)));
   add(&Spec::sign, "the rotation goes the wrong way");
   add(&Spec::sections, fmt::format("sections are always {}", fmt::join(seen.sections, ", ")));
+  add(&Spec::widths, fmt::format("widths are always {}", fmt::join(seen.widths, ", ")));
   add(&Spec::base, fmt::format("base is {}", seen.base));
   if (measured.offset != 0) {
     texts.push_back(fmt::format("tokens are rotated as if at position {:+}", measured.offset));

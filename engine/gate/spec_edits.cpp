@@ -16,6 +16,7 @@ void keep_channels(Case& c, int planes, int unrotated) {
   smaller.rotary_dim = 2 * planes;
   smaller.head_dim = 2 * planes + unrotated;
   const int dropped = c.spec.planes() - planes;
+  const std::vector<int> map = axis_map(c.spec);
 
   std::vector<Index> kept(smaller.head_dim);
   std::iota(kept.begin() + smaller.unrotated().begin, kept.begin() + smaller.unrotated().end,
@@ -36,6 +37,9 @@ void keep_channels(Case& c, int planes, int unrotated) {
   if (s.moving_planes != 0) s.moving_planes = std::max<Index>(s.moving_planes - dropped, 1);
   for (int i = 0; i < dropped && !smaller.sections.empty(); ++i)
     --*std::ranges::max_element(smaller.sections);
+  if (smaller.sections.empty())
+    share_planes(smaller, smaller.axes, std::span<const int>(map).subspan(dropped),
+                 c.spec.axis_count());
   c.spec = smaller;
 }
 

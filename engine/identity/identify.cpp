@@ -28,6 +28,14 @@ std::vector<int> rotary_dims_to_ask(const Declaration& declaration, int head_dim
   return dims;
 }
 
+void share_planes_evenly(Spec& spec, const Declaration& declaration) {
+  const int count = declaration.axis_counts.empty() ? 3 : declaration.axis_counts.front();
+  std::vector<int> map(spec.planes());
+  for (int i = 0; i < spec.planes(); ++i)
+    map[i] = i < spec.planes() / count * count ? i % count : 0;
+  share_planes(spec, declaration.axes.front(), map, count);
+}
+
 std::vector<Spec> questions_for(const Declaration& declaration) {
   if (declaration.spec) return {*declaration.spec};
   const auto& sizes = declaration.head_dims;
@@ -42,11 +50,8 @@ std::vector<Spec> questions_for(const Declaration& declaration) {
       Spec& spec = questions.emplace_back(
           Spec{head_dim, rotary_dim, rotary_dim + 1 >= head_dim ? 3e5 : 2e4, pairing});
       // The shape of its positions is part of how it is called.
-      spec.axes = declaration.axes.front();
+      share_planes_evenly(spec, declaration);
       if (!declaration.nope.empty()) spec.window = declaration.windows.front();
-      if (rule_of(spec.axes).has_sections())
-        spec.sections = {spec.planes() - spec.planes() / 3 * 2, spec.planes() / 3,
-                         spec.planes() / 3};
     }
   }
   return questions;

@@ -179,32 +179,44 @@ std::vector<int> axes_followed(Prober& prober, const Spec& spec, Index start, In
   return followed;
 }
 
-/// The spec with the axes and sections under which its planes follow these axes.
-Spec with_axes(const Spec& asked, const std::vector<int>& followed) {
+/// The specs under which its planes follow these axes, the nearest to the asked one first.
+std::vector<Spec> with_axes(const Spec& asked, const std::vector<int>& followed) {
+  std::vector<int> map = followed;
+  std::ranges::replace(map, kAllAxes, asked.axis_count() - 1);
   std::vector<Spec> candidates{asked};
-  for (const Axes axes : all_values<Axes>()) {
-    Spec& spec = candidates.emplace_back(asked);
-    spec.axes = axes;
-    spec.sections.clear();
-    for (int axis = 0; axis < asked.axis_count() && rule_of(axes).has_sections(); ++axis)
-      spec.sections.push_back(static_cast<int>(std::ranges::count(followed, axis)));
-    if (!spec.sections.empty())
-      spec.sections.back() += static_cast<int>(std::ranges::count(followed, kAllAxes));
-  }
-  const auto found = std::ranges::find_if(candidates, [&](const Spec& spec) {
+  std::vector<Axes> kinds{asked.axes};
+  std::ranges::copy(all_values<Axes>(), std::back_inserter(kinds));
+  for (const Axes axes : kinds)
+    share_planes(candidates.emplace_back(asked), axes, map, asked.axis_count());
+  std::erase_if(candidates, [&](const Spec& spec) {
     try {
-      return spec.axis_count() == asked.axis_count() &&
-             std::ranges::equal(followed, lower(spec)->planes, [](int axis, const Plane& plane) {
+      return spec.axis_count() != asked.axis_count() ||
+             !std::ranges::equal(followed, lower(spec)->planes, [](int axis, const Plane& plane) {
                return axis == kAllAxes || axis == plane.axis;
              });
     } catch (const InputError&) {
-      return false;
+      return true;
     }
   });
-  if (found == candidates.end())
+  if (candidates.empty())
     throw Unmeasurable{fmt::format("its planes follow axes {}, which is no known arrangement",
                                    fmt::join(followed, " "))};
-  return *found;
+  return candidates;
+}
+
+/// Arrangements that share the planes alike may differ in their frequencies.
+Measurement with_best_fit(const Measurement& measured, const std::vector<Spec>& arrangements) {
+  std::vector<Measurement> fits;
+  for (const Spec& spec : arrangements) {
+    Measurement& m = fits.emplace_back(measured);
+    m.spec = spec;
+    fit_schedule(m);
+    if (m.spec.schedule.kind != ScheduleKind::listed || m.spec.schedule == m.asked.schedule)
+      return m;
+  }
+  const auto valid = std::ranges::find_if(
+      fits, [](const Measurement& m) { return rule_of(m.spec.axes).takes_schedules; });
+  return valid != fits.end() ? *valid : fits.front();
 }
 
 Measurement probe(Target& target, const Conditions& conditions, const Spec& asked, DType dtype) {
@@ -222,16 +234,14 @@ Measurement probe(Target& target, const Conditions& conditions, const Spec& aske
   const Phasors origin = prober.phasors(m.spec, start);
   const Index reach = std::min(farthest, highest - start);
   climb(prober, start, reach, origin, m);
-  if (asked.axis_count() > 1)
-    m.spec = with_axes(m.spec, axes_followed(prober, m.spec, start, reach, origin));
   m.offset = offset_of(origin, start, m);
   m.gain = std::abs(origin.back());
   if (declaration.gain == GainPlace::elsewhere) m.gain *= static_cast<double>(lower(asked)->gain);
   m.spec.sign = m.frequencies.front() < 0 ? Sign::reversed : Sign::forward;
   for (double& frequency : m.frequencies)
     frequency = m.spec.sign == Sign::reversed ? -frequency + 0.0 : frequency;
-  fit_schedule(m);
-  return m;
+  if (asked.axis_count() == 1) return with_best_fit(m, {m.spec});
+  return with_best_fit(m, with_axes(m.spec, axes_followed(prober, m.spec, start, reach, origin)));
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ void fit_schedule(Measurement& m) {
   std::vector<double> bases{m.asked.base};
   // From far down the ladder for accuracy, and from near its top in case the rest is scaled.
   for (int plane = spec.planes() - 1; plane > 0; plane /= 2) {
-    const double power = 1.0 * spec.planes() / rule_of(spec.axes).rung_of(spec, plane);
+    const double power = 1 / rule_of(spec.axes).rung_of(spec, plane).exponent();
     bases.push_back(
         simplest(std::pow(m.frequencies[0] / m.frequencies[plane], power), m.tolerance * power));
   }

@@ -62,6 +62,9 @@ Objection arrangement_objection(const Declaration& d, const Spec& spec) {
     if (!contains(d.windows, spec.window)) return undeclared("window", spec.window);
   }
   if (!contains(d.signs, spec.sign)) return undeclared("sign", spec.sign);
+  if (rule_of(spec.axes).list && !d.axis_counts.empty() &&
+      !contains(d.axis_counts, spec.axis_count()))
+    return fmt::format("{} axes are not among axis_counts", spec.axis_count());
   const bool merged = d.angles == AngleForm::cos_sin && d.position_form == PositionForm::ids;
   return merged || contains(d.axes, spec.axes) ? Objection{} : undeclared("axes", spec.axes);
 }

@@ -42,6 +42,8 @@ struct Declaration : DeclaredFeatures {
   std::vector<Window> windows{Window::front};
   std::vector<Sign> signs{Sign::forward};
   std::vector<Axes> axes{Axes::single};
+  /// Of the axes that have a list. Empty: cases have three, and a model may have any.
+  std::vector<int> axis_counts;
   std::vector<int> head_dims;    ///< Empty: every even size to 512.
   std::vector<int> rotary_dims;  ///< Empty: any.
   std::optional<Spec> spec;

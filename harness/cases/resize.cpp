@@ -32,17 +32,18 @@ void set_rows(Call& call, int axes, Index batch, Index tokens) {
 }
 
 void set_rotary_dim(Spec& spec, int rotary_dim) {
+  std::vector<int> map = axis_map(spec);
+  const int axis_count = spec.axis_count();
   spec.rotary_dim = rotary_dim;
   Schedule& schedule = spec.schedule;
   for (auto* list : schedule.lists()) {
     if (!list->empty()) list->resize(spec.planes(), double{list->back()});
   }
   schedule.moving_planes = std::min<Index>(schedule.moving_planes, spec.planes());
-  int rest = spec.planes();
-  for (int& section : spec.sections) {
-    section = &section == &spec.sections.back() ? rest : std::min(section, rest);
-    rest -= section;
-  }
+  // Each axis keeps its share of the planes.
+  const std::vector<int> old = std::exchange(map, std::vector<int>(spec.planes()));
+  for (std::size_t i = 0; i < map.size(); ++i) map[i] = old[i * old.size() / map.size()];
+  share_planes(spec, spec.axes, map, axis_count);
 }
 
 void resize_call(Call& call, int axes, CaseExtent size, Index value) {
@@ -89,8 +90,7 @@ void keep_axis(Case& c, int axis) {
       *positions = {positions->begin() + axis * tokens, positions->begin() + (axis + 1) * tokens};
     }
   }
-  c.spec.axes = Spec{}.axes;
-  c.spec.sections.clear();
+  share_planes(c.spec, Axes::single, {}, 1);
 }
 
 }  // namespace ropecheck

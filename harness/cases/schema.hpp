@@ -9,7 +9,8 @@
 namespace ropecheck {
 
 JSON_FIELDS(Spec, ALWAYS(head_dim, rotary_dim, base, pairing),
-            IF_SET(window, sign, axes, sections, max_position_embeddings, schedule));
+            IF_SET(window, sign, axes, sections, max_position_embeddings, schedule, widths,
+                   axis_of));
 JSON_FIELDS(Overrides, IF_SET(head_dim, rotary_dim, base, pairing, window, sign, axes, schedule,
                               max_position_embeddings, layer_type));
 JSON_FIELDS(Data, ALWAYS(pattern), IF_SET(seed, values));
@@ -37,8 +38,8 @@ constexpr auto fields(const Declaration*) {
       IF_SET(dtypes, precision, schedules),
       if_set("window", &T::windows),
       if_set("sign", &T::signs),
-      IF_SET(axes, head_dims, rotary_dims, spec, min_position, max_position, partial, validates,
-             gain, tensors, angles),
+      IF_SET(axes, axis_counts, head_dims, rotary_dims, spec, min_position, max_position, partial,
+             validates, gain, tensors, angles),
       if_set("table_dtype", &T::table_dtypes),
       IF_SET(table_layout, positions, position_form, index_bits, layout, strides, alignment,
              in_place, device, execution, empty, max_batch, max_tokens, max_heads, token_multiple,

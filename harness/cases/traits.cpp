@@ -29,7 +29,7 @@ void add_spec_traits(std::vector<Trait>& all) {
          rule_of(pairing).needs_equal_blocks ? TraitScope::several_axes : TraitScope::spec});
   }
   for (const Axes axes : all_values<Axes>()) {
-    all.push_back({rule_of(axes).count == 1 ? "a single axis" : std::string(name(axes)) + " axes",
+    all.push_back({axes == Axes::single ? "a single axis" : std::string(name(axes)) + " axes",
                    [=](const SentCall& s) { return s.spec.axes == axes; },
                    declares(&Declaration::axes, axes), TraitScope::several_axes});
   }

@@ -50,6 +50,8 @@ CSpec::CSpec(Spec spec)
             .variant = variant_.c_str(),
             .untruncated = spec_.schedule.truncate ? 0 : 1} {
   std::ranges::copy(spec_.sections, view_.sections);
+  std::ranges::copy(spec_.widths, view_.widths);
+  if (!spec_.axis_of.empty()) view_.axis_of = spec_.axis_of.data();
   visit_shared(view_, spec_.schedule, []<class Field>(Field& field, const auto& value) {
     if constexpr (std::is_pointer_v<Field>) {
       field = value.empty() ? nullptr : value.data();
@@ -67,9 +69,10 @@ Spec spec_of(const ropecheck_spec& given) {
   if (c.window != 0) spec.window = sole_member<Window>(c.window, "the spec's window");
   if (c.sign != 0) spec.sign = sole_member<Sign>(c.sign, "the spec's sign");
   if (c.axes != 0) spec.axes = sole_member<Axes>(c.axes, "the spec's axes");
-  if (rule_of(spec.axes).has_sections()) {
-    spec.sections.assign(c.sections, c.sections + std::clamp(c.axis_count, 0, kAxisLimit));
-  }
+  const int axis_count = std::clamp(c.axis_count, 0, kAxisLimit);
+  if (rule_of(spec.axes).has_sections()) spec.sections.assign(c.sections, c.sections + axis_count);
+  if (c.widths[0] != 0) spec.widths.assign(c.widths, c.widths + axis_count);
+  if (c.axis_of != nullptr) spec.axis_of.assign(c.axis_of, c.axis_of + spec.planes());
   spec.max_position_embeddings = c.max_position_embeddings;
 
   std::string schedule = c.schedule != nullptr ? c.schedule : "default";

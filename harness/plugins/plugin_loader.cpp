@@ -32,6 +32,7 @@ void read_specs(const ropecheck_plugin& plugin, Declaration& d) {
   if (plugin.windows != 0) d.windows = members<Window>(plugin.windows, "windows");
   if (plugin.signs != 0) d.signs = members<Sign>(plugin.signs, "signs");
   if (plugin.axes != 0) d.axes = members<Axes>(plugin.axes, "axes");
+  d.axis_counts = listed(plugin.axis_counts);
   d.head_dims = listed(plugin.head_dims);
   d.rotary_dims = listed(plugin.rotary_dims);
   if (plugin.spec != nullptr) d.spec = spec_of(*plugin.spec);

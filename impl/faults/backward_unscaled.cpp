@@ -6,7 +6,7 @@ namespace {
 struct BackwardUnscaled : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.schedules = "default,linear"; }
   double frequency(int plane) override {
-    return inverse() ? rung(base(), plane) : Kernel::frequency(plane);
+    return inverse() ? rung(base(), plane, planes()) : Kernel::frequency(plane);
   }
 };
 

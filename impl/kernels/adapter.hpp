@@ -25,6 +25,11 @@ inline std::vector<int> axes_of(const ropecheck_spec& spec) {
   } else if (spec.axes == ROPECHECK_AXES_AXIAL || spec.axes == ROPECHECK_AXES_AXIAL_ALTERNATING) {
     axes.resize(planes / 2, 0);
     axes.resize(planes, 1);
+  } else if (spec.axes == ROPECHECK_AXES_SPLIT) {
+    for (int axis = 0; axis < spec.axis_count; ++axis)
+      axes.insert(axes.end(), spec.widths[axis] / 2, axis);
+  } else if (spec.axes == ROPECHECK_AXES_MAPPED) {
+    axes.assign(spec.axis_of, spec.axis_of + planes);
   } else if (spec.axes != ROPECHECK_AXES_SINGLE) {
     throw std::invalid_argument("our kernels do not know these axes");
   }
@@ -90,7 +95,8 @@ constexpr ropecheck_plugin declared_with(ropecheck_callback rotate) {
           .windows = ROPECHECK_FRONT | ROPECHECK_TAIL,
           .signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED,
           .axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
-                  ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING};
+                  ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING | ROPECHECK_AXES_SPLIT |
+                  ROPECHECK_AXES_MAPPED};
 }
 
 /// A callback for a kernel that works on the host's memory.

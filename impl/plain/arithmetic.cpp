@@ -37,8 +37,8 @@ struct FastMath : FrameworkKernel {
   static double approximate(double value) {
     return value == 1 ? 1 : truncated(ROPECHECK_F32, value) - spacing(ROPECHECK_F32, value / 2);
   }
-  double rung(double base, int index) override {
-    const double exponent = rounded(ROPECHECK_F32, static_cast<double>(index) / planes());
+  double rung(double base, int index, int count) override {
+    const double exponent = rounded(ROPECHECK_F32, static_cast<double>(index) / count);
     const double log = approximate(std::log2(rounded(ROPECHECK_F32, base)));
     const double power = approximate(std::exp2(rounded(ROPECHECK_F32, exponent * log)));
     return rounded(ROPECHECK_F32, 1 / power);

@@ -11,9 +11,12 @@ void declare_every_model(ropecheck_plugin& plugin) {
   plugin.windows = ROPECHECK_FRONT | ROPECHECK_TAIL;
   plugin.signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED;
   if (plugin.append != nullptr || plugin.position_form == ROPECHECK_POSITION_OFFSETS) return;
+  static constexpr std::array<std::int32_t, 4> kAxisCounts{3, 2, 4, 0};
+  plugin.axis_counts = kAxisCounts.data();
   plugin.pairings |= ROPECHECK_HALF_PER_AXIS;
   plugin.axes = ROPECHECK_AXES_SINGLE | ROPECHECK_AXES_CHUNKED | ROPECHECK_AXES_INTERLEAVED |
-                ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING;
+                ROPECHECK_AXES_AXIAL | ROPECHECK_AXES_AXIAL_ALTERNATING | ROPECHECK_AXES_SPLIT |
+                ROPECHECK_AXES_MAPPED;
 }
 
 void Kernel::bind(const ropecheck_plugin& plugin, const ropecheck_spec& spec) {
@@ -100,8 +103,8 @@ Index Kernel::length() {
   return is(spec_.variant, "ratchet") || is(spec_.variant, "flash") ? longest_ : call_->seq_len;
 }
 
-double Kernel::rung(double base, int index) {
-  const double exponent = static_cast<double>(index) / planes();
+double Kernel::rung(double base, int index, int count) {
+  const double exponent = static_cast<double>(index) / count;
   if (angle_type() == ROPECHECK_F64) return 1 / std::pow(base, exponent);
   return 1 / std::pow(static_cast<float>(base), static_cast<float>(exponent));
 }
@@ -110,8 +113,7 @@ const Scaling& Kernel::scaling() {
   if (!scaling_) {
     ropecheck_spec spec = spec_;
     spec.base = base();
-    scaling_ = scaling_of(spec, length(), angle_type(),
-                          [this](double base, int index) { return rung(base, index); });
+    scaling_ = scaling_of(spec, length(), angle_type(), std::bind_front(&Kernel::rung, this));
   }
   return *scaling_;
 }

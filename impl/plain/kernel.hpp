@@ -79,8 +79,8 @@ class Kernel {
   virtual void read_spec(ropecheck_spec& /*spec*/) const {}
   /// The call's length, unless the schedule remembers another.
   virtual Index length();
-  /// base^(-index / planes).
-  virtual double rung(double base, int index);
+  /// base^(-index / count).
+  virtual double rung(double base, int index, int count);
   virtual double gain(int plane, Index position, Side side);
 
   // Angles.

@@ -5,16 +5,16 @@ namespace ropecheck::plain {
 namespace {
 
 struct HoistedPow : Kernel {
-  double rung(double base, int index) override {
-    const float step = -1.0F / static_cast<float>(planes());
+  double rung(double base, int index, int count) override {
+    const float step = -1.0F / static_cast<float>(count);
     return std::pow(static_cast<float>(base), static_cast<float>(index) * step);
   }
 };
 
 struct Exp : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.precision = "f32,recipe=exp"; }
-  double rung(double base, int index) override {
-    const float step = std::log(static_cast<float>(base)) / static_cast<float>(planes());
+  double rung(double base, int index, int count) override {
+    const float step = std::log(static_cast<float>(base)) / static_cast<float>(count);
     return std::exp(static_cast<float>(-index) * step);
   }
 };
@@ -43,8 +43,8 @@ struct Given : Kernel {
 
 struct LoosePow : Kernel {
   static void declare(ropecheck_plugin& plugin) { plugin.precision = "f32"; }
-  double rung(double base, int index) override {
-    const float exponent = static_cast<float>(index) * (1.0F / static_cast<float>(planes()));
+  double rung(double base, int index, int count) override {
+    const float exponent = static_cast<float>(index) * (1.0F / static_cast<float>(count));
     const double power = std::pow(static_cast<float>(base), exponent);
     // Decoding errs the other way: paths of a correct kernel need not agree.
     const double ulps = index == 0 ? 0 : (tokens(0) == 1 ? 3 : -3);

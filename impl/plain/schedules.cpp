@@ -22,7 +22,7 @@ class Scaler {
     Scaling scaling{{}, gain()};
     const Real grown = base();
     for (int i = 0; i < planes_; ++i)
-      scaling.frequencies.push_back(scaled(static_cast<Real>(ladder(grown, rung(i))), i));
+      scaling.frequencies.push_back(scaled(static_cast<Real>(ladder(grown, rung(i), rungs(i))), i));
     return scaling;
   }
 
@@ -33,7 +33,15 @@ class Scaler {
   bool family(std::string_view name) const { return is(spec_.schedule, name); }
   bool variant(std::string_view name) const { return is(spec_.variant, name); }
 
+  int rungs(int plane) const {
+    return spec_.axes == ROPECHECK_AXES_SPLIT ? spec_.widths[axis_of(spec_, plane)] / 2 : planes_;
+  }
+
   int rung(int plane) const {
+    if (spec_.axes == ROPECHECK_AXES_SPLIT) {
+      for (int axis = axis_of(spec_, plane); axis > 0; --axis) plane -= spec_.widths[axis - 1] / 2;
+      return plane;
+    }
     const int even = plane % std::max(planes_ / 2, 1) * 2;
     if (spec_.axes == ROPECHECK_AXES_AXIAL) return even;
     return spec_.axes == ROPECHECK_AXES_AXIAL_ALTERNATING ? even + axis_of(spec_, plane) : plane;
@@ -175,6 +183,14 @@ int axis_of(const ropecheck_spec& spec, int plane) {
     case ROPECHECK_AXES_AXIAL:
     case ROPECHECK_AXES_AXIAL_ALTERNATING:
       return 4 * plane < spec.rotary_dim ? 0 : 1;
+    case ROPECHECK_AXES_SPLIT: {
+      int axis = 0;
+      for (int end = spec.widths[0]; axis + 1 < spec.axis_count && 2 * plane >= end;)
+        end += spec.widths[++axis];
+      return axis;
+    }
+    case ROPECHECK_AXES_MAPPED:
+      return spec.axis_of[plane];
     default:
       throw std::invalid_argument("the plain kernel does not know these axes");
   }

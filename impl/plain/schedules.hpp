@@ -19,8 +19,8 @@ struct Scaling {
   double gain = 1;
 };
 
-/// base^(-index / planes).
-using Ladder = std::function<double(double base, int index)>;
+/// base^(-index / count).
+using Ladder = std::function<double(double base, int index, int count)>;
 
 Scaling scaling_of(const ropecheck_spec& spec, std::int64_t length, Type type,
                    const Ladder& ladder);

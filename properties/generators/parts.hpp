@@ -28,6 +28,9 @@ struct CaseRequest {
 Gen<Spec> specs(const CaseRequest& request);
 /// Specs with only their head_dim and rotary_dim.
 Gen<Spec> head_sizes(const CaseRequest& request);
+/// Adds the list that says which planes follow which axis, to a spec whose axes have one.
+Gen<Spec> with_shared_planes(const Declaration& declaration, const Spec& spec);
+
 /// Adds a schedule, and what that needs of the context, to a spec that has its sizes.
 Gen<Spec> with_schedule(const CaseRequest& request, const Spec& spec);
 

@@ -36,25 +36,6 @@ Gen<Enum> among(const std::vector<Enum>& declared, int common_percent) {
   return either(common.empty() ? 0 : common_percent, elementOf(common), elementOf(declared));
 }
 
-/// Always three, as that is what kernels mean by M-RoPE: near thirds, as in real models, or
-/// anything.
-Gen<std::vector<int>> sections(int planes) {
-  const auto from = [planes](auto size_of_next) {
-    return mapcat(size_of_next(planes, 3), [=](Index first) {
-      return map(size_of_next(planes - first, 2), [=](Index second) {
-        return std::vector{static_cast<int>(first), static_cast<int>(second),
-                           static_cast<int>(planes - first - second)};
-      });
-    });
-  };
-  return oneOf(from([](Index rest, Index left) {
-                 return map(between(0, 2), [=](Index more) {
-                   return std::min(rest, (rest + left - 1) / left + more);
-                 });
-               }),
-               from([](Index rest, Index /*left*/) { return between(0, rest); }));
-}
-
 Gen<Spec> candidates(const CaseRequest& request) {
   const Declaration& d = request.declaration;
   const auto arranged = build(
@@ -65,15 +46,11 @@ Gen<Spec> candidates(const CaseRequest& request) {
                                          ? with(spec, &Spec::window, among(d.windows, 20))
                                          : just(spec);
                             },
-                            [](const Spec& spec) {
-                              return rule_of(spec.axes).has_sections()
-                                         ? with(spec, &Spec::sections, sections(spec.planes()))
-                                         : just(spec);
-                            },
+                            [&d](const Spec& spec) { return with_shared_planes(d, spec); },
                             [request](const Spec& spec) {
-                              return rule_of(spec.axes).has_equal_blocks
-                                         ? just(spec)
-                                         : with_schedule(request, spec);
+                              return rule_of(spec.axes).takes_schedules
+                                         ? with_schedule(request, spec)
+                                         : just(spec);
                             }});
 }
 

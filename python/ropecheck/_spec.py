@@ -15,6 +15,7 @@ from . import _native
 from ._errors import UsageError
 
 _LARGEST_INT = 2**31 - 1
+_AXIS_LISTS = ("sections", "widths", "axis_of")
 
 
 @dataclass(frozen=True, init=False)
@@ -35,6 +36,8 @@ class Spec:
     sign: str
     axes: str
     sections: tuple[int, ...]
+    widths: tuple[int, ...]
+    axis_of: tuple[int, ...]
     max_position_embeddings: int
     schedule: str
     parameters: dict[str, Any] = field(hash=False)
@@ -55,6 +58,8 @@ class Spec:
         sign: str = "forward",
         axes: str = "single",
         sections: Any = (),
+        widths: Any = (),
+        axis_of: Any = (),
         schedule: str = "default",
         **parameters: Any,
     ) -> None:
@@ -67,6 +72,8 @@ class Spec:
             "sign": sign,
             "axes": axes,
             "sections": sections,
+            "widths": widths,
+            "axis_of": axis_of,
             "max_position_embeddings": max_position_embeddings or 0,
             "schedule": {"name": schedule, **parameters},
         }
@@ -115,7 +122,9 @@ class Spec:
     @property
     def axis_count(self) -> int:
         """Positions for each token."""
-        return 1 if self.axes == "single" else len(self.sections) or 2
+        if self.axes == "single":
+            return 1
+        return len(self.sections or self.widths) or max((1, *self.axis_of)) + 1
 
     @property
     def rope_parameters(self) -> dict[str, Any]:
@@ -131,6 +140,7 @@ class Spec:
         if self.sections:
             parameters["mrope_section"] = list(self.sections)
             parameters["mrope_interleaved"] = self.axes == "interleaved"
+        parameters |= {key: self._fields[key] for key in _AXIS_LISTS[1:] if key in self._fields}
         axial = self.axes.startswith("axial")
         return {
             "rope_type": "axial" if axial else self.schedule.partition(":")[0],
@@ -175,7 +185,7 @@ def unchecked_spec(fields: dict[str, Any], context: int = 131072) -> Spec:
     vars(spec).update(
         {"window": "front", "sign": "forward", "axes": "single", "max_position_embeddings": context}
         | fields,
-        sections=tuple(fields.get("sections", ())),
+        **{key: tuple(fields.get(key, ())) for key in _AXIS_LISTS},
         schedule=parameters.pop("name", "default"),
         parameters=parameters,
         _fields=fields,

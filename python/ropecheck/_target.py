@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _LISTS = (
-    *("pairing", "schedules", "window", "sign", "axes", "head_dims", "rotary_dims"),
+    *("pairing", "schedules", "window", "sign", "axes", "axis_counts", "head_dims", "rotary_dims"),
     *("dtypes", "table_dtype", "output_dtypes", "cache_dtypes", "block_sizes"),
 )
 
@@ -34,6 +34,7 @@ class Declarations(_fused.FusedDeclarations, total=False):
     window: str | Sequence[str]
     sign: str | Sequence[str]
     axes: str | Sequence[str]
+    axis_counts: int | Sequence[int]
     partial: bool
     head_dims: Sequence[int]
     rotary_dims: Sequence[int]

@@ -8,7 +8,7 @@ AxesRule axes_rules::axial_alternating() {
   AxesRule rule = axial();
   rule.rung_of = [](const Spec& spec, int plane) {
     const int per_axis = spec.planes() / 2;
-    return plane % per_axis * 2 + plane / per_axis;
+    return LadderRung{plane % per_axis * 2 + plane / per_axis, spec.planes()};
   };
   return rule;
 }

@@ -4,13 +4,15 @@
 namespace ropecheck {
 
 AxesRule axes_rules::interleaved() {
-  const auto axis_of = [](const Spec& spec, int plane) {
+  AxesRule rule = chunked();
+  rule.axis_of = [](const Spec& spec, int plane) {
     return plane < 3 * spec.sections[plane % 3] ? plane % 3 : 0;
   };
-  const auto validate = [](const Spec& spec) {
+  rule.validate = [](const Spec& spec) {
     require(spec.sections.size() == 3, "interleaved axes need three sections");
+    rule_of(Axes::chunked).validate(spec);
   };
-  return {.count = 0, .axis_of = axis_of, .validate = validate};
+  return rule;
 }
 
 }  // namespace ropecheck

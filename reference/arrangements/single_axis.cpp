@@ -4,7 +4,9 @@
 namespace ropecheck {
 
 AxesRule axes_rules::single() {
-  return {.count = 1, .axis_of = [](const Spec&, int /*plane*/) { return 0; }, .is_common = true};
+  return {.count = [](const Spec&) { return 1; },
+          .axis_of = [](const Spec&, int /*plane*/) { return 0; },
+          .is_common = true};
 }
 
 }  // namespace ropecheck

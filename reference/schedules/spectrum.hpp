@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <type_traits>
 #include <vector>
 
@@ -28,9 +29,13 @@ Spectrum<Numbers> evaluate(const Numbers& number, const Spec& spec, Length lengt
       return formula.bounded(number, spec, length);
     }
   }();
-  const auto rungs = spectrum.frequencies;
-  for (int plane = 0; plane < spec.planes(); ++plane)
-    spectrum.frequencies[plane] = rungs[rule_of(spec.axes).rung_of(spec, plane)];
+  // An axis with a ladder of its own has no schedule.
+  std::map ladders{std::pair{spec.planes(), spectrum.frequencies}};
+  for (int plane = 0; plane < spec.planes(); ++plane) {
+    const auto [index, count] = rule_of(spec.axes).rung_of(spec, plane);
+    if (!ladders.contains(count)) ladders[count] = number.ladder(number(spec.base), count);
+    spectrum.frequencies[plane] = ladders[count][index];
+  }
   return spectrum;
 }
 

@@ -26,7 +26,9 @@ TEST(Header, EachConstantStandsForTheChoiceOfItsName) {
                                 {ROPECHECK_AXES_CHUNKED, "chunked"},
                                 {ROPECHECK_AXES_INTERLEAVED, "interleaved"},
                                 {ROPECHECK_AXES_AXIAL, "axial"},
-                                {ROPECHECK_AXES_AXIAL_ALTERNATING, "axial_alternating"}});
+                                {ROPECHECK_AXES_AXIAL_ALTERNATING, "axial_alternating"},
+                                {ROPECHECK_AXES_SPLIT, "split"},
+                                {ROPECHECK_AXES_MAPPED, "mapped"}});
   expect_constants<Empty>(false, {{ROPECHECK_EMPTY_MAY_REFUSE, "may_refuse"},
                                   {ROPECHECK_EMPTY_REQUIRED, "required"},
                                   {ROPECHECK_EMPTY_NEVER, "never"}});
