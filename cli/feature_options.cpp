@@ -53,17 +53,21 @@ requires std::is_arithmetic_v<Number> CLI::Option* add_field(CLI::App& group,
 }  // namespace
 
 void add_feature_options(CLI::App& command, Declaration& declaration) {
+  const char* group = "Fused kernels (docs/fused.md)";
   const auto add = [&](std::string key, auto& value) {
     std::ranges::replace(key, '_', '-');
     // Files do not show where tensors lie in memory.
-    if (key != "packed")
-      add_field(command, "--" + key, value)->group("Fused kernels (docs/fused.md)");
+    if (key != "packed") add_field(command, "--" + key, value)->group(group);
   };
   add("tensors", declaration.tensors);
   add("output_dtypes", declaration.outputs);
   add("converts", declaration.converts);
-  std::apply([&](const auto&... field) { (add(field.key, declaration.*field.member), ...); },
-             fields(static_cast<const FusedDeclaration*>(nullptr)));
+  const auto add_all = [&](const auto&... field) {
+    (add(field.key, declaration.*field.member), ...);
+  };
+  std::apply(add_all, fields(static_cast<const FusedDeclaration*>(nullptr)));
+  group = "Positions (docs/positions.md)";
+  std::apply(add_all, fields(static_cast<const PositionalDeclaration*>(nullptr)));
 }
 
 }  // namespace ropecheck

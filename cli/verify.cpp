@@ -55,6 +55,7 @@ struct VerifyArguments : JudgingArguments {
   Dump dump;
   std::string layout = "bshd";
   std::string gain = "applied";
+  std::string coordinates = "whole";
   std::vector<std::string> dtype;
   NormArguments norm;
 };
@@ -86,6 +87,7 @@ Result verify_folder(const VerifyArguments& arguments) {
 
 Result verify_dump(VerifyArguments& arguments) {
   arguments.dump.layout = parse_name<Layout>(arguments.layout, "layout");
+  arguments.dump.coordinates = parse_name<Coordinates>(arguments.coordinates, "coordinates");
   if (!arguments.dtype.empty()) arguments.dump.dtype = parse_input_types(arguments.dtype).front();
   arguments.target.name = arguments.dump.output;
   std::optional<Model> model;
@@ -137,6 +139,10 @@ void add_verify(CLI::App& app, int& status) {
   input->needs(add_option(command, "--positions FILE", arguments.dump.positions,
                           "[tokens], [batch, tokens] or [axes, batch, tokens]")
                    ->needs(input));
+  add_option(command, "--coordinates KIND", arguments.coordinates,
+             "whole, or real for positions that are floats")
+      ->capture_default_str()
+      ->needs(input);
   add_option(command, "--layout NAME", arguments.layout, "bshd, bhsd, sbhd, thd or bsd")
       ->capture_default_str()
       ->needs(input);

@@ -191,7 +191,7 @@ class Mutator {
   void change_feature() {
     std::vector<const Feature*> features;
     std::ranges::copy_if(all_features(), std::back_inserter(features), [&](const Feature* feature) {
-      return !feature->info().is_fused || feature->is_declared(*declaration_);
+      return !feature->info().is_specialised || feature->is_declared(*declaration_);
     });
     any_of(features)->mutate(*declaration_, mix(seed_, ++draws_), call());
   }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "harness/cases/declaration.hpp"
+#include "harness/features/coordinates.hpp"
 #include "reference/bounds.hpp"
 
 namespace ropecheck {
@@ -25,16 +26,22 @@ class Expectations {
     bounds_.clear();
   }
 
+  /// Until the next time, positions stand for the coordinates that they do in this call.
+  void follow_spacing_of(const Call& call) { spacing_ = spacing_of(declaration_, spec_, call); }
+
   Delivery delivery(DType data) const { return declaration_.delivery(data, table_dtype_); }
 
   const Oracle& oracle(Index length) {
-    const auto [entry, is_new] = oracles_.try_emplace(length, spec_, length, authority_);
-    if (is_new && declaration_.gain == GainPlace::elsewhere)
-      entry->second = entry->second.without_gain();
-    return entry->second;
+    const auto [entry, is_new] =
+        oracles_.try_emplace({length, spacing_}, spec_, length, authority_);
+    Oracle& oracle = entry->second;
+    if (!is_new) return oracle;
+    if (declaration_.gain == GainPlace::elsewhere) oracle = oracle.without_gain();
+    return oracle = oracle.spaced(spacing_);
   }
   const Bounds& bounds(Index length, DType dtype) {
-    return bounds_.try_emplace({length, dtype}, oracle(length), precision_, dtype, delivery(dtype))
+    return bounds_
+        .try_emplace({length, spacing_, dtype}, oracle(length), precision_, dtype, delivery(dtype))
         .first->second;
   }
   Bounds bounds(Index length, DType dtype, Steps steps) {
@@ -47,8 +54,9 @@ class Expectations {
   Authority authority_;
   std::optional<DType> table_dtype_;
   Spec spec_;
-  std::map<Index, Oracle> oracles_;
-  std::map<std::pair<Index, DType>, Bounds> bounds_;
+  Spacing spacing_;
+  std::map<std::pair<Index, Spacing>, Oracle> oracles_;
+  std::map<std::tuple<Index, Spacing, DType>, Bounds> bounds_;
 };
 
 }  // namespace ropecheck

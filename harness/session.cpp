@@ -37,6 +37,7 @@ Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit au
   const Index stored = instance_.stored_tokens();
   waivers_.note_call(spec(), call, stored);
   instance_.open(spec());
+  expectations_.follow_spacing_of(call);
 
   const Effect effect = effect_of(steps_of(declaration(), call, Side::query), spec(), call.dtype);
   const bool reorders = effect.reads != spec().pairing;

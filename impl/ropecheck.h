@@ -142,6 +142,12 @@ enum {
 };
 enum { ROPECHECK_KIND_ROTATION = 0, ROPECHECK_KIND_ATTENTION = 1 };
 
+/* Where tokens are. See docs/positions.md. */
+enum {
+  ROPECHECK_COORDINATES_WHOLE = 0,
+  ROPECHECK_COORDINATES_REAL = 1 /* call->positions is f32, or f64 if the angles are finer. */
+};
+
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
  * never NULL and never negative, and `byte_offset` is always 0. */
 typedef struct ropecheck_tensor {
@@ -396,6 +402,7 @@ typedef struct ropecheck_plugin {
 
   /* Positions; see docs/positions.md. */
   const int32_t* axis_counts; /* Of chunked, split and mapped axes; ends with 0. Default: 3. */
+  int32_t coordinates;        /* ROPECHECK_COORDINATES_... */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

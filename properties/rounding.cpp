@@ -128,13 +128,15 @@ void check_rounding_after_a_norm(Session& session, const Case& c) {
 extern const Property kRounding{
     .name = "rounding",
     .statement = "16-bit outputs do not shrink or grow on average",
+    .needs = kNeedsOfARelation | Invariants{Invariant::whole_positions},
     .uses = std::nullopt,
     .cases = 32,
     .profile = {.gaussian_sample = true},
     .inapplicable = why_not_rounding,
     .check = check_rounding,
     .restated = {check_rounding_after_a_norm,
-                 {Invariant::direction, Invariant::dtype, Invariant::every_result}},
+                 {Invariant::direction, Invariant::dtype, Invariant::every_result,
+                  Invariant::whole_positions}},
 };
 
 }  // namespace ropecheck

@@ -39,15 +39,18 @@ void expect_turn(Session& session, const Phasor& from, const Phasor& to, int pla
 
   const long double excess =
       std::atan2(sin * exact.cos - cos.value * exact.sin, cos.value * exact.cos + sin * exact.sin);
-  const long double frequency = session.oracle().form().planes[plane].frequency;
-  const long double resolution = cos.radius / std::abs(distance);
-  const long double estimate = frequency + excess / distance;
+  const NormalForm& form = session.oracle().form();
+  const int axis = form.planes[plane].axis;
+  const double apart = form.coordinate(axis, distance);
+  const long double frequency = form.planes[plane].frequency / form.coordinate(axis, 1);
+  const long double resolution = cos.radius / std::fabs(apart);
+  const long double estimate = frequency + excess / apart;
   const long double measured = std::fabs(estimate) < 0x1p-40 * resolution ? 0 : estimate;
   const auto period = [](long double radians) { return 2 * std::numbers::pi / radians; };
   throw Violation{
       {FailureKind::value, "each plane turns at the spec's frequency",
        fmt::format("over a distance of {}, plane {} has frequency {}; period {:.6g}, spec {:.6g}",
-                   distance, plane, comparison_text(measured, "spec", frequency, resolution, ratio),
+                   apart, plane, comparison_text(measured, "spec", frequency, resolution, ratio),
                    period(measured), period(frequency)),
        ratio}};
 }

@@ -36,6 +36,7 @@ struct NativeCall {
   Index scale_group;
   bool scale_power_of_two;
   double scale_floor;
+  const char* spacing;  ///< A Spacing, or null.
 };
 
 struct NativeVerdict {
@@ -78,7 +79,8 @@ Steps steps_for(const NativeCall& call, const Spec& spec) {
 
 std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
   const std::span positions(call.positions, spec.axis_count() * call.batch * call.tokens);
-  const Index reach = position_reach(spec);
+  if (call.spacing != nullptr) require_continuous(spec);
+  const Index reach = call.spacing != nullptr ? kSpacedPositionLimit : position_reach(spec);
   for (const Index position : positions) {
     if (position < -reach || position > reach) {
       throw InputError(fmt::format("position {} is beyond ±{}", position,
@@ -88,12 +90,12 @@ std::span<const Index> positions_of(const NativeCall& call, const Spec& spec) {
   return positions;
 }
 
-const char* violation_text(const JudgedElement& element, double ratio, const Spec& spec,
+const char* violation_text(const JudgedElement& element, double ratio, const NormalForm& form,
                            Pairing written, Shape shape) {
-  return kept(
-      fmt::format("at position {}, y{} = {}", element.position,
-                  index_text(shape, element.vector, channel_under(spec, element.channel, written)),
-                  comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
+  return kept(fmt::format(
+      "at {}, y{} = {}", position_text(form, element),
+      index_text(shape, element.vector, channel_under(form.spec, element.channel, written)),
+      comparison_text(element.actual, "exact", element.exact, element.bound, ratio)));
 }
 
 /// q or k on its way through a kernel, with its planes where the spec reads them.
@@ -101,8 +103,9 @@ struct GivenTensor {
   GivenTensor(const NativeCall& call, const Precision& precision, std::optional<Index> length = {})
       : spec(decode<Spec>(call.spec)),
         asked{positions_of(call, spec), call.keys ? call.heads : 0},
-        bounds(Oracle(spec, length.value_or(length_of(asked.positions))), precision,
-               parse_name<DType>(call.dtype, "dtype"), {}, steps_for(call, spec)),
+        bounds(Oracle(spec, length.value_or(length_of(asked.positions)))
+                   .spaced(call.spacing != nullptr ? decode<Spacing>(call.spacing) : Spacing{}),
+               precision, parse_name<DType>(call.dtype, "dtype"), {}, steps_for(call, spec)),
         x(with_pairing(spec, tensor_of(call, spec, call.dtype, call.x), bounds.effect().reads,
                        spec.pairing)) {}
 
@@ -116,7 +119,7 @@ struct GivenTensor {
     }
     if (!judgement.passed()) {
       verdict.violation = violation_text(located(judgement, bounds.form(), x.shape(), asked).worst,
-                                         judgement.worst_ratio, spec, written, x.shape());
+                                         judgement.worst_ratio, bounds.form(), written, x.shape());
     }
     return verdict;
   }
@@ -167,6 +170,15 @@ BoundedValues attention_of(const GivenTensor& q, const GivenTensor& k, const Ten
 }
 
 }  // namespace
+
+EXPORTED const char* ropecheck_as_positions(const double* coordinates, Index count,
+                                            Index* positions, double* step) {
+  return message_from([&] {
+    const SpacedPositions spaced = as_positions(std::span(coordinates, count));
+    std::ranges::copy(spaced.positions, positions);
+    *step = spaced.step;
+  });
+}
 
 /// Writes f64 to `call->y`.
 EXPORTED const char* ropecheck_rotate(const NativeCall* call) {

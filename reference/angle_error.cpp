@@ -18,6 +18,11 @@ constexpr double kWrapError = (1 + 2 + 2 + 1) * std::numbers::pi;
 /// A relative radius that no chain of roundings reaches unless it meets a jump or a cancellation.
 constexpr double kAmbiguous = 0x1p-8;
 
+/// A kernel that works out a grid's coordinates errs by so many roundings of the grid's extent, and
+/// then by so many of the coordinate, as it scales that.
+constexpr double kRoundingsOfAnExtent = 6;
+constexpr double kRoundingsOfAScale = 3;
+
 }  // namespace
 
 DType trig_type(const Precision& precision, DType data) {
@@ -58,8 +63,9 @@ AngleError::AngleError(const NormalForm& form, const Precision& precision, DType
       if (!exact)
         slopes.near = slopes.far = (frequency + slopes.delivery) * number.compounded(count);
     } else if (!exact) {
-      const Ball ball = given ? number.given(frequency) : frequencies[i];
-      const auto radius = static_cast<double>(std::fmin(ball.radius, kAnyFrequency));
+      const double step = spacing_on(form.spacing, form.planes[i].axis).step;
+      const Ball ball = given ? number.given(frequency / step) : frequencies[i];
+      const auto radius = static_cast<double>(std::fmin(ball.radius * step, kAnyFrequency));
       is_ambiguous_ |= radius > kAmbiguous * frequency;
       slopes.frequency = radius;
       // The product with the position is one more rounding, unless it only moves the point.
@@ -69,8 +75,27 @@ AngleError::AngleError(const NormalForm& form, const Precision& precision, DType
       slopes.far = radius + (frequency + radius) * number.compounded(count + 1);
     }
   }
+  if (!form.spacing.empty()) add_coordinate_error(form, precision);
   // A recurrence may start that many positions farther out, and come back by as many.
   constant_ += 2 * precision.recurrence * std::ranges::max(slopes_, {}, &Slopes::far).far;
+}
+
+void AngleError::add_coordinate_error(const NormalForm& form, const Precision& precision) {
+  const double u = unit_roundoff(coordinate_type(precision));
+  for (std::size_t i = 0; i < slopes_.size(); ++i) {
+    const auto [step, extent] = form.spacing.at(form.planes[i].axis);
+    Slopes& slopes = slopes_[i];
+    const double fastest = std::fabs(form.planes[i].frequency) + slopes.far;
+    // `far` has the rounding of the coordinate already, unless the angle is exact.
+    if (step != std::ldexp(1, std::ilogb(step)) || extent != 0) {
+      const double count =
+          (precision.angles == AngleType::exact ? 1 : 0) + (extent != 0 ? kRoundingsOfAScale : 0);
+      slopes.near = slopes.far += fastest * std::expm1(count * u);
+    }
+    const double in_positions =
+        kRoundingsOfAnExtent * u * extent / step + (step < kFinestExactStep ? 0.5 : 0);
+    slopes.offset = in_positions * (std::fabs(form.planes[i].frequency) + slopes.far);
+  }
 }
 
 }  // namespace ropecheck

@@ -13,16 +13,21 @@ namespace ropecheck {
 /// The type in which a kernel holds its angle and evaluates cos and sin.
 DType trig_type(const Precision& precision, DType data);
 
+/// The type in which a kernel is handed real coordinates, or works them out.
+inline DType coordinate_type(const Precision& precision) {
+  return precision.angles == AngleType::f32 ? DType::f32 : DType::f64;
+}
+
 class AngleError {
  public:
   AngleError(const NormalForm& form, const Precision& precision, DType data, Delivery delivery);
 
   /// In radians, against the angle as delivered, for a token `distance` from position 0.
   double as_delivered(int plane, double distance) const {
-    return distance * slope(plane, distance) + constant_;
+    return distance * slope(plane, distance) + constant_ + slopes_[plane].offset;
   }
 
-  /// as_delivered is distance * slope + constant().
+  /// Without a spacing, as_delivered is distance * slope + constant().
   double slope(int plane, double distance) const {
     return is_far(distance) ? slopes_[plane].far : slopes_[plane].near;
   }
@@ -31,7 +36,8 @@ class AngleError {
 
   /// Against the exact angle, after `rotations` rotations whose |positions| add up to `distance`.
   double from_exact(int plane, double distance, int rotations) const {
-    return distance * (slope(plane, distance) + slopes_[plane].delivery) + rotations * constant_;
+    return distance * (slope(plane, distance) + slopes_[plane].delivery) +
+           rotations * (constant_ + slopes_[plane].offset);
   }
 
   /// The part of the error that the frequency alone causes.
@@ -49,7 +55,10 @@ class AngleError {
     double far;        ///< Where the position is rounded too.
     double delivery;   ///< Our own rounding of an angle table.
     double frequency;  ///< The part of `near` and `far` that comes before the product.
+    double offset;     ///< In radians, at every position: what a coordinate's own error adds.
   };
+
+  void add_coordinate_error(const NormalForm& form, const Precision& precision);
 
   std::vector<Slopes> slopes_;
   double exact_positions_ = 0;

@@ -218,7 +218,7 @@ bool Bounds::resolves(Index position, int axis) const {
   for (int i = 0; i < std::ssize(form().planes); ++i) {
     if (form().planes[i].axis != axis) continue;
     // A whole turn tells no positions apart.
-    double step = std::fabs(form().planes[i].frequency);
+    double step = std::fabs(form().planes[i].frequency) / form().coordinate(axis, 1);
     if (step > 1) step = std::fabs(std::remainder(step, 2 * std::numbers::pi));
     if (step > 2 * (angle_error_.from_exact(i, distance + 1, 1) + noise)) {
       return true;

@@ -149,7 +149,8 @@ class Bounds {
   double overflow_limit() const { return epilogue_.overflow_limit; }
 
   /// Whether the results allowed at this position of an axis, and at its neighbour, differ in some
-  /// plane. An axis that no plane turns by has nothing to tell apart.
+  /// plane. An axis that no plane turns by has nothing to tell apart. The neighbour of a real
+  /// coordinate is 1 away.
   bool resolves(Index position, int axis = 0) const;
 
  private:

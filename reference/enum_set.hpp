@@ -18,6 +18,7 @@ class EnumSet {
     bits_ |= other.bits_;
     return *this;
   }
+  constexpr EnumSet operator|(EnumSet other) const { return other |= *this; }
 
  private:
   std::uint32_t bits_ = 0;

@@ -1,5 +1,6 @@
 #include "reference/judge.hpp"
 
+#include <fmt/format.h>
 #include <optional>
 
 #include "reference/enclosure.hpp"
@@ -155,6 +156,14 @@ class Judge {
   Judgement result_;
 };
 
+/// For an unrotated channel, the first.
+const Plane& plane_with(const NormalForm& form, Index channel) {
+  const auto plane = std::ranges::find_if(form.planes, [&](const Plane& each) {
+    return each.first == channel || each.second == channel;
+  });
+  return plane == form.planes.end() ? form.planes.front() : *plane;
+}
+
 }  // namespace
 
 Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const JudgedCall& asked) {
@@ -175,13 +184,15 @@ Judgement located(Judgement judgement, const NormalForm& form, Shape shape,
                   const JudgedCall& asked) {
   if (shape.elements() == 0) return judgement;
   JudgedElement& worst = judgement.worst;
-  const auto plane = std::ranges::find_if(form.planes, [&](const Plane& each) {
-    return each.first == worst.channel || each.second == worst.channel;
-  });
-  worst.position = position_of(asked.positions, shape.all_tokens(),
-                               plane == form.planes.end() ? form.planes.front() : *plane,
+  worst.position = position_of(asked.positions, shape.all_tokens(), plane_with(form, worst.channel),
                                worst.vector / shape.heads);
   return judgement;
+}
+
+std::string position_text(const NormalForm& form, const JudgedElement& element) {
+  if (form.spacing.empty()) return fmt::format("position {}", element.position);
+  return fmt::format("coordinate {:.9g}",
+                     form.coordinate(plane_with(form, element.channel).axis, element.position));
 }
 
 std::string_view why_no_turn_shows(const NormalForm& form, const Tensor& x,

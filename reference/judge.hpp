@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 
 #include "reference/bounds.hpp"
 #include "reference/tensor.hpp"
@@ -42,6 +43,9 @@ Judgement judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const Ju
 /// With the position of its worst element.
 Judgement located(Judgement judgement, const NormalForm& form, Shape shape,
                   const JudgedCall& asked);
+
+/// "position 7", or "coordinate 0.25", of an element whose position is known.
+std::string position_text(const NormalForm& form, const JudgedElement& element);
 
 /// Why a kernel that turns nothing would get this input right, or nothing if it would not.
 std::string_view why_no_turn_shows(const NormalForm& form, const Tensor& x,

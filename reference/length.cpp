@@ -10,6 +10,15 @@ Length length_of(std::span<const Length> positions) {
 
 bool depends_on_length(ScheduleKind kind) { return rule_of(kind).settled_length != nullptr; }
 
+bool turns_continuously(const Spec& spec) {
+  return !rule_of(spec.schedule.kind).decays && !depends_on_length(spec.schedule.kind);
+}
+
+void require_continuous(const Spec& spec) {
+  require(turns_continuously(spec),
+          "schedule " + std::string(name(spec.schedule.kind)) + " needs whole positions");
+}
+
 Length settled_length(const Spec& spec, Length length) {
   const auto settle = rule_of(spec.schedule.kind).settled_length;
   return settle != nullptr ? settle(spec, length) : 0;

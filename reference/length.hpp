@@ -13,6 +13,13 @@ Length length_of(std::span<const Length> positions);
 
 bool depends_on_length(ScheduleKind kind);
 
+/// Whether an angle is all that a position decides, so that the rotation is defined between whole
+/// positions too.
+bool turns_continuously(const Spec& spec);
+
+/// Throws InputError unless it does.
+void require_continuous(const Spec& spec);
+
 /// One length for all that give the same rotation as this one.
 Length settled_length(const Spec& spec, Length length);
 

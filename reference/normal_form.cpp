@@ -86,6 +86,19 @@ std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length) {
   return form;
 }
 
+NormalForm with_spacing(NormalForm form, const Spacing& spacing) {
+  if (spacing.empty()) return form;
+  form.spacing = spacing;
+  for (Plane& plane : form.planes) {
+    const Big frequency =
+        (Big(plane.frequency) + plane.frequency_low) * spacing.at(plane.axis).step;
+    plane.frequency = frequency.convert_to<double>();
+    plane.frequency_low = Big(frequency - plane.frequency).convert_to<double>();
+    plane.phase_step = to_phase(frequency);
+  }
+  return form;
+}
+
 void set_frequency(Plane& plane, double frequency) {
   plane.frequency = frequency;
   plane.frequency_low = 0;

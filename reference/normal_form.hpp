@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "reference/spacing.hpp"
 #include "reference/spec.hpp"
 #include "reference/tensor.hpp"
 #include "reference/turn.hpp"
@@ -35,6 +36,8 @@ struct NormalForm {
   Index center = 0;
   /// Each plane's channels follow those of the one before, so that a vector can load several.
   bool has_adjacent_planes = false;
+  /// The planes' frequencies are for one position, and so have the step of their axis in them.
+  Spacing spacing;
 
   bool decays() const { return planes.front().decay != 0; }
   /// Signed, and 0 if no gain depends on it.
@@ -42,12 +45,19 @@ struct NormalForm {
     if (!decays()) return 0;
     return side == Side::query ? position - center : center - position;
   }
+  double coordinate(int axis, Index position) const {
+    return static_cast<double>(position) * spacing_on(spacing, axis).step;
+  }
+
   long double gain_at(int plane, Index position, Side side) const;
 };
 
 /// For a call of this length. Throws InputError for an invalid spec. Recent results are reused, as
 /// lowering takes a millisecond or so.
 std::shared_ptr<const NormalForm> lower(const Spec& spec, Index length = 0);
+
+/// Of a form that has no spacing yet, and whose gain does not depend on the position.
+NormalForm with_spacing(NormalForm form, const Spacing& spacing);
 
 void set_frequency(Plane& plane, double frequency);
 

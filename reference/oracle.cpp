@@ -31,9 +31,16 @@ Oracle Oracle::without_gain() const {
   return oracle;
 }
 
+Oracle Oracle::spaced(const Spacing& spacing) const {
+  Oracle oracle = *this;
+  if (!spacing.empty()) oracle.form_ = std::make_shared<NormalForm>(with_spacing(*form_, spacing));
+  return oracle;
+}
+
 Turn<long double> Oracle::multiprecision_turn(int plane, Index position) const {
   const bool reversed = form_->spec.sign == Sign::reversed;
-  return rounded_turn(exact_->values[plane] * (reversed ? -position : position));
+  const double step = spacing_on(form_->spacing, form_->planes[plane].axis).step;
+  return rounded_turn(exact_->values[plane] * step * (reversed ? -position : position));
 }
 
 double Oracle::delivered_angle(int plane, Index position, DType dtype) const {

@@ -26,6 +26,9 @@ class Oracle {
   /// With a gain of 1 at xPos's center, and so everywhere under other schedules.
   Oracle without_gain() const;
 
+  /// For real coordinates.
+  Oracle spaced(const Spacing& spacing) const;
+
   const NormalForm& form() const { return *form_; }
 
   /// Without the gain.

@@ -146,7 +146,9 @@ std::map<Index, Index> applied_positions(const Interpretation& r, bool in_all_pl
   for (const auto& [place, congruences] : by_token) {
     const Index asked = r.positions[place];
     std::optional<Pair<double>> span;
-    for (const double range : {64.0, 8192.0, 0x1p18, 2.0 * static_cast<double>(std::abs(asked))})
+    for (const double range :
+         {64.0, 8192.0, 0x1p18,
+          2.0 * static_cast<double>(std::min(std::abs(asked), kPositionLimit))})
       if (!span) span = solve(congruences, range, true);
     if (!span) return {};
     if (span->first == span->second && span->first != 0)
@@ -196,7 +198,8 @@ std::vector<AppliedFrequency> applied_frequencies(const Interpretation& r) {
     }
     if (!span) return {};
     const double applied = asked[i] + (span->first + span->second) / 2;
-    all.push_back({std::fabs(asked[i]), std::signbit(asked[i]) ? -applied : applied,
+    const double step = spacing_on(r.spacing, rule_of(r.spec.axes).axis_of(r.spec, i)).step;
+    all.push_back({std::fabs(asked[i]) / step, (std::signbit(asked[i]) ? -applied : applied) / step,
                    !by_plane[i][1].empty()});
   }
   return all;

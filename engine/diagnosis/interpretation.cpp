@@ -1,4 +1,5 @@
 #include "engine/diagnosis/interpretation.hpp"
+#include "harness/features/coordinates.hpp"
 #include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
@@ -33,6 +34,7 @@ Interpretation::Interpretation(const Observation& observation, const Precision& 
       spec(seen.spec),
       length(seen.settled),
       positions(seen.positions),
+      spacing(spacing_of(*seen.declaration, seen.spec, seen.call)),
       side(seen.part == Part::q ? Side::query : Side::key),
       rotates(seen.part != Part::v && seen.part != Part::stored_values),
       has_gain(seen.part != Part::stored_keys),
@@ -65,7 +67,7 @@ Bounds Interpretation::bounds() const {
   // An account is of the whole model, and the kernel shows what is left of it.
   if (seen.declaration->gain == GainPlace::elsewhere && seen.part != Part::stored_keys)
     form->gain /= gain;
-  return {Oracle(form), precision, x.dtype(), delivery, steps};
+  return {Oracle(form).spaced(spacing), precision, x.dtype(), delivery, steps};
 }
 
 Pair<int> Interpretation::channels(int plane, Pairing pairing) const {
@@ -89,7 +91,8 @@ void Interpretation::for_each_plane(const std::function<void(const PlaneSample&)
       rotors[i] = limits.rotor<long double>(i, positions[place_of(i)], side);
       // The bound has the drift of the spec's frequency, and a faster plane drifts more.
       const double faster =
-          std::fabs(limits.form().planes[i].frequency) / std::fabs(asked->planes[i].frequency);
+          std::fabs(limits.form().planes[i].frequency / asked->planes[i].frequency) /
+          limits.form().coordinate(limits.form().planes[i].axis, 1);
       if (faster > 1 && std::isfinite(faster))
         rotors[i].swing = std::min<long double>(rotors[i].swing * faster, 1);
       if (faster > 1) rotors[i].sag += rotors[i].swing * rotors[i].swing;

@@ -60,6 +60,7 @@ struct Interpretation {
   Spec spec;
   Index length;
   std::vector<Index> positions;
+  Spacing spacing;
   Side side;
   bool rotates;   ///< False for values, which keep their bits.
   bool has_gain;  ///< False for stored keys, which have it already.

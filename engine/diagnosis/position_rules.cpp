@@ -138,9 +138,9 @@ Token token_at(const Observation& seen, std::span<const Index> starts, Index pla
 
 void move_tokens(Interpretation& r, const std::function<Index(T)>& position_of) {
   const std::vector<Index> starts = starts_of(r.seen);
+  const Index limit = r.spacing.empty() ? 2 * kPositionLimit : kSpacedPositionLimit;
   for (Index i = 0; i < std::ssize(r.positions); ++i)
-    r.positions[i] = std::clamp(position_of(token_at(r.seen, starts, i)), -2 * kPositionLimit,
-                                2 * kPositionLimit);
+    r.positions[i] = std::clamp(position_of(token_at(r.seen, starts, i)), -limit, limit);
 }
 
 std::string sum_text(const Addend& base, int sign, const Addend& count, Index constant) {

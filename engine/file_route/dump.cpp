@@ -41,11 +41,21 @@ Tensor tensor_of(const Array& array, const std::string& file, const Dump& dump) 
   return narrowed;
 }
 
+double number_at(const Array& array, std::size_t offset) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(&array.bytes[offset]);
+  if (array.element == ElementType::i64) return static_cast<double>(load_as<Index>(bytes));
+  if (array.element == ElementType::i32) return load_as<std::int32_t>(bytes);
+  return load(static_cast<DType>(array.element), bytes);
+}
+
 /// [tokens], [batch, tokens] or [axes, batch, tokens]; an axis of size 1 is repeated.
-std::vector<Index> positions_of(const std::string& file, const Spec& spec, Shape shape) {
+SpacedPositions positions_of(const Dump& dump, const Spec& spec, Shape shape) {
+  const std::string& file = dump.positions;
   const Array array = load_array(file);
-  if (!is_integer(array.element))
-    throw InputError(fmt::format("{} holds {}, not integers", file, name(array.element)));
+  if (!is_integer(array.element) && dump.coordinates == Coordinates::whole) {
+    throw InputError(fmt::format("{} holds {}, not integers; for floats, add --coordinates real",
+                                 file, name(array.element)));
+  }
   const std::vector<Index> wanted{spec.axis_count(), shape.batch, shape.tokens};
   std::vector<Index> given = array.shape;
   if (given.size() < wanted.size()) given.insert(given.begin(), wanted.size() - given.size(), 1);
@@ -60,20 +70,21 @@ std::vector<Index> positions_of(const std::string& file, const Spec& spec, Shape
   const Array all = gathered(array, wanted,
                              std::array<Index, 3>{given[0] == 1 ? 0 : given[1] * given[2],
                                                   given[1] == 1 ? 0 : given[2], 1});
-  std::vector<Index> positions;
-  const Index lowest = -position_reach(spec);
+  std::vector<double> coordinates;
+  const auto lowest = static_cast<double>(-position_reach(spec));
+  const auto highest = static_cast<double>(last_position(spec));
   for (std::size_t offset = 0; offset < all.bytes.size(); offset += size_of(all.element)) {
-    const auto* bytes = reinterpret_cast<const std::byte*>(&all.bytes[offset]);
-    const Index position =
-        all.element == ElementType::i64 ? load_as<Index>(bytes) : load_as<std::int32_t>(bytes);
-    if (position < lowest || position > last_position(spec)) {
+    const double position = number_at(all, offset);
+    if (!(position >= lowest && position <= highest)) {
       throw InputError(fmt::format(
           "{} has position {}, and the spec covers {} to {}; see --max-position-embeddings", file,
-          position, lowest, last_position(spec)));
+          position, lowest, highest));
     }
-    positions.push_back(position);
+    coordinates.push_back(position);
   }
-  return positions;
+  SpacedPositions spaced = as_positions(coordinates);
+  if (spaced.step != 1) require_continuous(spec);
+  return spaced;
 }
 
 }  // namespace
@@ -102,11 +113,13 @@ Recording load_dump(const Dump& dump, const std::function<Spec(int head_dim)>& s
     throw InputError(fmt::format("{} holds {}, and the model's head_dim is {}", dump.input, text(x),
                                  spec.head_dim));
 
+  SpacedPositions spaced = positions_of(dump, spec, x.shape());
   Call call{.dtype = x.dtype(),
             .batch = x.shape().batch,
             .tokens = x.shape().tokens,
             .q_heads = x.shape().heads,
-            .positions = positions_of(dump.positions, spec, x.shape())};
+            .positions = std::move(spaced.positions)};
+  call.spacing = spaced.step;
   if (!needs_pieces(x.shape())) give_values(call, x);
   recording.c = {spec};
   recording.c.calls.push_back(std::move(call));

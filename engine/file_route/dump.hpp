@@ -16,6 +16,7 @@ struct Dump {
   Layout layout = Layout::bshd;
   /// The kernel's, where the files hold its values in a wider type.
   std::optional<DType> dtype;
+  Coordinates coordinates = Coordinates::whole;
 };
 
 /// `spec_for` is given the head size of the tensors. Throws InputError, naming the file.

@@ -17,6 +17,7 @@ void Playback::admit(const Case& c) {
   declaration_.head_dims.push_back(c.spec.head_dim);
   const Call& call = c.calls.front();
   declaration_.inverse |= call.inverse;
+  if (call.spacing != 1) declaration_.coordinates = Coordinates::real;
   if (!call.conversion) return;
   const auto type = static_cast<OutputType>(call.conversion->dtype);
   if (std::ranges::count(declaration_.outputs, type) == 0) declaration_.outputs.push_back(type);
@@ -43,8 +44,9 @@ bool Playback::is_the_call(const Recording& recording, const Frame& frame) const
   const std::vector<Index>& positions = recording.c.calls.front().positions;
   return q.element == element_of(x.dtype()) &&
          q.shape == std::vector{batch, tokens, heads, channels} &&
-         std::memcmp(arena_.pointer(frame.tensors.at(Operand::positions).start), positions.data(),
-                     positions.size() * sizeof(Index)) == 0 &&
+         (declaration_.coordinates == Coordinates::real ||
+          std::memcmp(arena_.pointer(frame.tensors.at(Operand::positions).start), positions.data(),
+                      positions.size() * sizeof(Index)) == 0) &&
          std::equal(x.data(), x.data(x.shape().vectors()), arena_.pointer(q.start));
 }
 

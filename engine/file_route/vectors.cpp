@@ -5,6 +5,7 @@
 
 #include "engine/files/array.hpp"
 #include "harness/cases/inputs.hpp"
+#include "harness/features/coordinates.hpp"
 #include "harness/memory/staging.hpp"
 #include "properties/generators/generator.hpp"
 #include "reference/io/files.hpp"
@@ -19,9 +20,10 @@ constexpr Index kTriesPerVector = 64;
 /// The smaller vectors have every result that the larger ones do.
 constexpr Index kMostElementsForNames = Index{1} << 16;
 
-Oracle oracle_of(const Case& c, GainPlace gain) {
-  const Oracle oracle(c.spec, c.calls.front().length());
-  return gain == GainPlace::elsewhere ? oracle.without_gain() : oracle;
+Oracle oracle_of(const Declaration& d, const Case& c) {
+  const Call& call = c.calls.front();
+  const Oracle oracle = Oracle(c.spec, call.length()).spaced(spacing_of(d, c.spec, call));
+  return d.gain == GainPlace::elsewhere ? oracle.without_gain() : oracle;
 }
 
 /// The scalars that no manifest has.
@@ -32,7 +34,7 @@ constexpr std::array kScalarsInFiles{Scalar::output_scale, Scalar::eps,     Scal
 RecordedOperands staged_operands(const Declaration& d, const Case& c, const Tensor& x) {
   const Call& call = c.calls.front();
   const Tensor v = v_of(d, c.spec, call);
-  const Oracle oracle = oracle_of(c, d.gain);
+  const Oracle oracle = oracle_of(d, c);
   const CallInputs inputs{call, c.spec, x, v, d.delivery(call.dtype)};
   Arena arena;
   Staging staging(arena, d, oracle, inputs);
@@ -98,7 +100,7 @@ Manifest choose_vectors(std::span<const Declaration> declarations, const VectorO
       const Index tries = property.why_not(declaration) ? 0 : count * kTriesPerVector;
       for (Index index = 0; index < tries && count > 0; ++index) {
         const Case c = generate_case(declaration, property, options.seed, index, scale);
-        const Vector vector{"", static_cast<double>(oracle_of(c, manifest.gain).form().gain), c};
+        const Vector vector{"", static_cast<double>(oracle_of(declaration, c).form().gain), c};
         if (size_of_vector(vector) == 0 || size_of_vector(vector) > options.most_elements) continue;
         manifest.vectors.push_back(vector);
         --count;

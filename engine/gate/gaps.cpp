@@ -62,8 +62,8 @@ std::vector<Gap> gaps_of(const Result& result) {
     const bool of_axes = trait.scope == TraitScope::several_axes;
     if (result.total.saw(trait.name) || (fixed && (of_axes || trait.scope == TraitScope::spec)))
       continue;
-    // One entry stands for all that need several axes, and none for fused steps.
-    if (((of_axes && !has_axes) || trait.scope == TraitScope::fused) &&
+    // One entry stands for all that need several axes, and none for what few kernels have.
+    if (((of_axes && !has_axes) || trait.scope == TraitScope::specialised) &&
         !trait.is_declared(declaration))
       continue;
     gaps.push_back({trait.name, why_not_exercised(result, trait)});

@@ -30,8 +30,10 @@ Objection position_objection(const Declaration& d, const Spec& spec, const Call&
     while (sequence[1] <= i % tokens) ++sequence;
     const Index position = positions[i];
     const Index token = i % tokens - *sequence;
-    if (position < lowest || position > highest) {
-      return fmt::format("position {} is outside {} to {}", position, lowest, highest);
+    const double coordinate = static_cast<double>(position) * call.spacing;
+    if (coordinate < static_cast<double>(lowest) || coordinate > static_cast<double>(highest) ||
+        std::abs(position) > kSpacedPositionLimit) {
+      return fmt::format("position {} is outside {} to {}", coordinate, lowest, highest);
     }
     if (d.positions == Sharing::shared && position != positions[i - *sequence]) {
       return "rows have different positions, and positions are declared shared";
@@ -124,9 +126,7 @@ bool keeps_planes_in_place(const Declaration& d) {
       d.pairings, [](Pairing pairing) { return rule_of(pairing).written_as.has_value(); });
 }
 
-bool can_shift(const Spec& spec) {
-  return !rule_of(spec.schedule.kind).decays && !depends_on_length(spec.schedule.kind);
-}
+bool can_shift(const Spec& spec) { return turns_continuously(spec); }
 
 Objection hidden_keys_objection(const Declaration& d, ScheduleKind kind) {
   if (!d.cache || !d.attends() || !depends_on_length(kind)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "harness/cases/coverage.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "reference/bounds.hpp"
 #include "reference/steady_frequency.hpp"
@@ -27,16 +28,17 @@ bool Coverage::note_call(const SentCall& sent, Index stored, const Bounds& bound
   for (Index i = 0; i < std::ssize(positions); ++i) {
     const Index position = positions[i];
     const auto axis = static_cast<int>(i / (sent.call.batch * sent.call.tokens));
+    const auto distance = static_cast<Index>(std::fabs(bounds.form().coordinate(axis, position)));
     const bool is_near = bounds.resolves(position, axis);
     if (is_near || (measurable && steady_plane(bounds, position, axis))) {
       reaches_far |= !is_near;
       ++resolved_tokens;
-      farthest_resolved = std::max(farthest_resolved, std::abs(position));
+      farthest_resolved = std::max(farthest_resolved, distance);
     } else {
       ++unresolved_tokens;
-      keep_least(nearest_unresolved, std::abs(position));
+      keep_least(nearest_unresolved, distance);
       if (bounds.resolves(0, axis)) {
-        keep_least(nearest_too_far, std::abs(position));
+        keep_least(nearest_too_far, distance);
       } else {
         ++slow_tokens;
       }

@@ -22,7 +22,7 @@ enum class TraitScope {
   several_axes,  ///< Of the spec, and only where there are several axes.
   big_call,      ///< Fuzzed calls are too small.
   long_call,     ///< Fuzzed calls are too small, and the quick level has it only for a rotation.
-  fused,         ///< It is missed only where it is declared.
+  specialised,   ///< It is missed only where it is declared.
   huge_call,     ///< Only the deep level has it, and only with enough memory.
 };
 

@@ -16,7 +16,7 @@ class AttentionFeature final : public StandingFeature {
                          .breaks = {Invariant::visible, Invariant::dtype, Invariant::unrotated_bits,
                                     Invariant::nonfinite},
                          .obstacle = "it needs the rotated values, which attention does not show",
-                         .is_fused = true,
+                         .is_specialised = true,
                          .needs_every_token = true,
                          .goes_with_attention = true}) {}
 

@@ -26,7 +26,7 @@ class CacheTypeFeature final : public Feature {
                  .part = FeaturePart::types,
                  .breaks = ConversionStep::kBreaks,
                  .obstacle = "it needs results of the input's type, and the cache has another",
-                 .is_fused = true}) {}
+                 .is_specialised = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {
     if (plugin.cache_dtypes != 0)

@@ -14,7 +14,7 @@ Objection Feature::objection(const SentCall& sent) const {
 Trait Feature::trait() const {
   return {std::string(info_.name), [this](const SentCall& sent) { return is_used(sent.call); },
           [this](const Declaration& declaration) { return is_declared(declaration); },
-          info_.is_fused ? TraitScope::fused : TraitScope::call};
+          info_.is_specialised ? TraitScope::specialised : TraitScope::call};
 }
 
 std::vector<Simplification> Feature::simplifications(const Call&) const {

@@ -29,8 +29,8 @@ struct FeatureInfo {
   std::optional<Flag> flag = std::nullopt;
   /// Why a property that needs what it breaks is skipped, for a target that always uses it.
   std::string_view obstacle = "it needs an output of the input's type";
-  /// Only fused kernels have it, and a result does not list it as missing from the others.
-  bool is_fused = false;
+  /// Few kernels have it, and a result does not list it as missing from the others.
+  bool is_specialised = false;
   /// It must know every token that is sent, so no call with it can be sampled.
   bool needs_every_token = false;
   bool goes_with_attention = false;

@@ -45,7 +45,7 @@ class NormFeature final : public Feature {
                  .part = FeaturePart::types,
                  .breaks = NormStep::kBreaks,
                  .obstacle = "it holds of a rotation alone, and the target norms too",
-                 .is_fused = true,
+                 .is_specialised = true,
                  .goes_with_attention = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {

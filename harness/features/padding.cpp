@@ -26,7 +26,7 @@ class PaddingFeature final : public Feature {
                  .refusal = "padding_slots is not declared",
                  .part = FeaturePart::contents,
                  .breaks = {Invariant::every_result},
-                 .is_fused = true}) {}
+                 .is_specialised = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {
     d.padding_slots = choice<PaddingSlots>(plugin.padding_slots, "padding_slots");

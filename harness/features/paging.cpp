@@ -47,7 +47,7 @@ class PagingFeature final : public Feature {
                  .noun = "a paged cache",
                  .refusal = "no cache_layout is declared",
                  .part = FeaturePart::types,
-                 .is_fused = true,
+                 .is_specialised = true,
                  .needs_every_token = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {

@@ -87,7 +87,7 @@ class ScalesFeature final : public Feature {
                  .noun = "static scales",
                  .refusal = "static scales are not declared",
                  .part = FeaturePart::contents,
-                 .is_fused = true}) {}
+                 .is_specialised = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {
     d.scales = members<StaticScale>(plugin.scales, "scales");

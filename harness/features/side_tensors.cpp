@@ -27,7 +27,8 @@ void validate_nope(const Declaration& d) {
 class SideTensorsFeature final : public StandingFeature {
  public:
   SideTensorsFeature()
-      : StandingFeature({.name = "side tensors", .part = FeaturePart::types, .is_fused = true}) {}
+      : StandingFeature(
+            {.name = "side tensors", .part = FeaturePart::types, .is_specialised = true}) {}
 
   void read(const ropecheck_plugin& plugin, Declaration& d) const override {
     d.gate = plugin.gate != 0;

@@ -111,7 +111,7 @@ class SlotsFeature final : public Feature {
                  .noun = "slots",
                  .refusal = "no cache_layout is declared",
                  .part = FeaturePart::contents,
-                 .is_fused = true}) {}
+                 .is_specialised = true}) {}
 
   bool is_declared(const Declaration& d) const override { return d.writes_cache(); }
 

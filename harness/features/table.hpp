@@ -5,12 +5,13 @@
 #include <optional>
 
 #include "harness/features/fused.hpp"
+#include "harness/features/positional.hpp"
 #include "reference/steps/conversion.hpp"
 
 namespace ropecheck {
 
 /// What a call says of each feature. The defaults are part of the case format.
-struct CallFeatures : FusedCall {
+struct CallFeatures : FusedCall, PositionalCall {
   /// Above 1, the call's tokens are samples, with token_step - 1 tokens of zeros between each two.
   Index token_step = 1;
   /// If not empty, the one row is these sequences, packed end to end. Some may have no tokens.
@@ -25,7 +26,7 @@ struct CallFeatures : FusedCall {
 NAMED_ENUM(Converts, qk, k);
 
 /// What a target declares of each feature.
-struct DeclaredFeatures : FusedDeclaration {
+struct DeclaredFeatures : FusedDeclaration, PositionalDeclaration {
   // GCC 12 warns falsely of an aggregate base that has a list as a default.
   DeclaredFeatures() : outputs{OutputType::data} {}
 
@@ -41,18 +42,21 @@ JSON_FIELDS(Conversion, ALWAYS(dtype), IF_SET(scale));
 constexpr auto fields(const CallFeatures*) {
   using T = CallFeatures;
   const std::tuple own{IF_SET(inverse, token_step, lengths), if_set("output", &T::conversion)};
-  return std::tuple_cat(own, fields(static_cast<const FusedCall*>(nullptr)));
+  return std::tuple_cat(own, fields(static_cast<const FusedCall*>(nullptr)),
+                        fields(static_cast<const PositionalCall*>(nullptr)));
 }
 
 constexpr auto fields(const DeclaredFeatures*) {
   using T = DeclaredFeatures;
   const std::tuple own{IF_SET(inverse), if_set("output_dtypes", &T::outputs), IF_SET(converts)};
-  return std::tuple_cat(own, fields(static_cast<const FusedDeclaration*>(nullptr)));
+  return std::tuple_cat(own, fields(static_cast<const FusedDeclaration*>(nullptr)),
+                        fields(static_cast<const PositionalDeclaration*>(nullptr)));
 }
 
 class Feature;
 const Feature& sampling_feature();
 const Feature& packing_feature();
+const Feature& coordinates_feature();
 const Feature& norm_feature();
 const Feature& inverse_feature();
 const Feature& conversion_feature();
@@ -66,10 +70,11 @@ const Feature& attention_feature();
 
 /// In the order in which they are drawn and described, and in which a kernel takes their steps.
 inline auto all_features() {
-  return std::array{&sampling_feature(), &packing_feature(),      &norm_feature(),
-                    &inverse_feature(),  &conversion_feature(),   &cache_type_feature(),
-                    &scales_feature(),   &paging_feature(),       &slots_feature(),
-                    &padding_feature(),  &side_tensors_feature(), &attention_feature()};
+  return std::array{&sampling_feature(),   &packing_feature(), &coordinates_feature(),
+                    &norm_feature(),       &inverse_feature(), &conversion_feature(),
+                    &cache_type_feature(), &scales_feature(),  &paging_feature(),
+                    &slots_feature(),      &padding_feature(), &side_tensors_feature(),
+                    &attention_feature()};
 }
 
 }  // namespace ropecheck

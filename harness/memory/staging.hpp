@@ -76,6 +76,7 @@ class Staging {
   void stage_indices(Operand operand, Shape shape, const Placement& placement,
                      std::span<const Index> values);
   void stage_indices(Operand operand, std::span<const Index> values);
+  void stage_floats(Operand operand, const Tensor& values, const Placement& placement);
   void stage_frequencies();
   void stage_tables();
   struct NamedRow {

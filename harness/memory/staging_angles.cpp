@@ -3,6 +3,7 @@
 
 #include "harness/kinds/kind.hpp"
 #include "harness/memory/staging.hpp"
+#include "reference/angle_error.hpp"
 
 namespace ropecheck {
 namespace {
@@ -65,22 +66,34 @@ void Staging::stage_position_ids() {
   }
   auto axes = packed ? std::span<const Dimension>(kFlat) : kByToken;
   if (count > 1) axes = packed ? std::span<const Dimension>(kFlatByAxis) : kByAxisAndToken;
-  stage_indices(Operand::positions, {call_.batch, tokens, count, 1},
-                {axes, call_.storage.positions}, values);
+  const Shape shape{call_.batch, tokens, count, 1};
+  const Placement placement{axes, call_.storage.positions};
+  if (declaration_.coordinates == Coordinates::whole)
+    return stage_indices(Operand::positions, shape, placement, values);
+  Tensor coordinates(coordinate_type(declaration_.precision), shape);
+  for (Index i = 0; i < shape.elements(); ++i)
+    coordinates.set(i, 0, static_cast<double>(values[i]) * call_.spacing);
+  stage_floats(Operand::positions, coordinates, placement);
+}
+
+void Staging::stage_floats(Operand operand, const Tensor& values, const Placement& placement) {
+  const Strided tensor =
+      buffers_->place(operand, laid_out(element_of(values.dtype()), values.shape(), placement));
+  buffers_->write(tensor, values);
+  frame_.tensors[operand] = buffer_of(tensor, placement.dimensions);
 }
 
 void Staging::stage_frequencies() {
-  const std::vector<Plane>& planes = oracle_.form().planes;
+  // The oracle's may be for one step of a real coordinate.
+  const auto form = lower(oracle_.form().spec, oracle_.form().length);
+  const std::vector<Plane>& planes = form->planes;
   for (const auto& [operand, part] : {std::pair{Operand::frequencies, &Plane::frequency},
                                       std::pair{Operand::frequencies_low, &Plane::frequency_low}}) {
     Tensor values(DType::f64, flat(inputs_.spec.planes()));
     for (int i = 0; i < inputs_.spec.planes(); ++i) {
       values.set(i, 0, unsigned_for(inputs_.spec, planes[i % planes.size()].*part));
     }
-    const Strided tensor =
-        buffers_->place(operand, laid_out(ElementType::f64, values.shape(), {kFlat}));
-    buffers_->write(tensor, values);
-    frame_.tensors[operand] = buffer_of(tensor, kFlat);
+    stage_floats(operand, values, {kFlat});
   }
 }
 

@@ -56,11 +56,11 @@ __kernel void rope(const FusedLaunch launch, GLOBAL const Phase* planes, GLOBAL 
 })";
 
 std::string source_of(Program program) {
-  const bool is_fused = program == Program::fused;
+  const bool is_specialised = program == Program::fused;
   std::string source;
-  for (const std::string_view part :
-       {kNumbersSource, kLaunchSource, kTurningSource,
-        is_fused ? kFusedThreadSource : kThreadSource, is_fused ? kFusedEntry : kRotationEntry})
+  for (const std::string_view part : {kNumbersSource, kLaunchSource, kTurningSource,
+                                      is_specialised ? kFusedThreadSource : kThreadSource,
+                                      is_fused ? kFusedEntry : kRotationEntry})
     source += part;
   return source;
 }

@@ -89,15 +89,23 @@ Index Kernel::packed_token(Site site) const {
 Index Kernel::position(Site site) {
   if (call_->offsets != nullptr)
     return ropecheck_index_at(call_->offsets, site.row, 0) + site.token;
+  const void* entry = position_entry(site);
+  return call_->positions->dtype.bits == 32 ? *static_cast<const std::int32_t*>(entry)
+                                            : *static_cast<const Index*>(entry);
+}
+
+const void* Kernel::position_entry(Site site) const {
   Tensor ids = *call_->positions;
   if (call_->spec->axis_count > 1) {
     ids.data = ropecheck_at(&ids, site.axis, 0, 0, 0);
     --ids.ndim;
     ++ids.strides;
   }
-  return ids.ndim == 1 ? ropecheck_index_at(&ids, packed_token(site), 0)
-                       : ropecheck_index_at(&ids, site.row, site.token);
+  return ids.ndim == 1 ? ropecheck_at(&ids, packed_token(site), 0, 0, 0)
+                       : ropecheck_at(&ids, site.row, site.token, 0, 0);
 }
+
+double Kernel::coordinate(Index position, int /*axis*/) { return static_cast<double>(position); }
 
 Index Kernel::length() {
   return is(spec_.variant, "ratchet") || is(spec_.variant, "flash") ? longest_ : call_->seq_len;
@@ -136,7 +144,8 @@ double Kernel::frequency(int plane) {
 
 double Kernel::angle(Index position, int plane) {
   const Type type = angle_type();
-  return rounded(type, rounded(type, static_cast<double>(position)) * frequency(plane));
+  return rounded(type,
+                 rounded(type, coordinate(position, axis_of(spec_, plane))) * frequency(plane));
 }
 
 Turn Kernel::trig(double angle) {

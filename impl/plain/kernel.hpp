@@ -71,6 +71,8 @@ class Kernel {
   bool permutes() const;
   int first_rotated() const;
   Index packed_token(Site site) const;
+  /// The token's element of `positions`.
+  const void* position_entry(Site site) const;
 
   virtual void rotate_token(Site token, const Positions& at);
 
@@ -86,6 +88,8 @@ class Kernel {
   // Angles.
   virtual Type angle_type() const { return ROPECHECK_F32; }
   virtual Index position(Site site);
+  /// The real number that a position stands for.
+  virtual double coordinate(Index position, int axis);
   virtual double base() const { return spec_.base; }
   virtual double frequency(int plane);
   virtual double angle(Index position, int plane);

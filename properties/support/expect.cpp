@@ -63,7 +63,7 @@ void expect_within(Session& session, const Bounds& bounds, const Call& call, con
   const JudgedElement& worst = judgement.worst;
   const Index channel = channel_under(session.spec(), worst.channel, bounds.effect().writes);
   throw Violation{{sized ? FailureKind::value : FailureKind::nonfinite, std::string(claim),
-                   fmt::format("at position {}, {} = {}", worst.position,
+                   fmt::format("at {}, {} = {}", position_text(bounds.form(), worst),
                                element_text(call, x.shape(), worst.vector, channel),
                                comparison_text(worst.actual, "exact", worst.exact, worst.bound,
                                                judgement.worst_ratio)),
@@ -89,6 +89,7 @@ void WorstComparison::settle(Session& session, Shape shape, std::string_view qua
 
 void expect_exact(Session& session, const Call& call, const Tensor& x, const Tensor& y,
                   std::string_view claim) {
+  session.expectations().follow_spacing_of(call);
   Steps steps = steps_of(session.declaration(), call, Side::query);
   if (steps.empty()) return expect_within(session, session.bounds(x.dtype()), call, x, y, claim);
   expect_within(session, session.bounds_after(std::move(steps), x.dtype()), call, x, y, claim);

@@ -101,9 +101,9 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
             ? fmt::format("in slot {}, ",
                           slots_of(declaration(), answer.call)[element.vector / shape.heads])
             : "";
-    const Index position = located({1, element}, bounds.form(), shape, asked).worst.position;
-    return (rotates ? fmt::format("at position {}, ", position) : "") + at + tensor +
-           index_text(shape, element.vector, channel);
+    const JudgedElement placed = located({1, element}, bounds.form(), shape, asked).worst;
+    return (rotates ? fmt::format("at {}, ", position_text(bounds.form(), placed)) : "") + at +
+           tensor + index_text(shape, element.vector, channel);
   };
   const std::string_view claim = claim_for(product, bounds);
   const auto allowed = [&] {
@@ -228,6 +228,7 @@ void ResultJudge::expect_attention(const Answer& answer) {
 ProductResults ResultJudge::expect(const Call& call, const Tensor& x, const Tensor& v,
                                    const Output& output) {
   const Answer answer{call, x, v, output};
+  expectations_.follow_spacing_of(call);
   if (call.operation == Operation::rotate) sequences_.clear();
   if (call.operation == Operation::truncate) {
     for (AttendedSequence& sequence : sequences_) sequence.truncate(call.keep);

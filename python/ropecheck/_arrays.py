@@ -1,6 +1,5 @@
 """Users' arrays, in the dense form that the reference takes."""
 
-import contextlib
 import sys
 from typing import Any
 
@@ -45,17 +44,3 @@ def canonical(
     if layout == "thd":
         return np.ascontiguousarray(array[None])
     return np.ascontiguousarray(array.transpose([layout.index(axis) for axis in "bshd"]))
-
-
-def position_ids(positions: Any, values: Array, spec: Spec) -> Array:
-    ids = as_array(positions)
-    if ids.size and (ids.dtype.kind not in "iu" or ids.max() > np.iinfo(np.int64).max):
-        raise UsageError(f"positions are {ids.dtype}; they must be integers within ±2^31")
-    shape, names = values.shape[:2], "batch, tokens"
-    if spec.axis_count > 1:
-        shape, names = (spec.axis_count, *shape), "axes, batch, tokens"
-    # The axes are never guessed, as [3, tokens] could as well be three rows.
-    if spec.axis_count == 1 or (ids.ndim == 3 and len(ids) == spec.axis_count):
-        with contextlib.suppress(ValueError):
-            return np.ascontiguousarray(np.broadcast_to(ids, shape), dtype=np.int64)
-    raise UsageError(f"positions have shape {list(ids.shape)}, and [{names}] is {list(shape)}")

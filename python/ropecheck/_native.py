@@ -28,6 +28,7 @@ class Call(ctypes.Structure):
         ("scale_group", c_int64),
         ("scale_power_of_two", c_bool),
         ("scale_floor", c_double),
+        ("spacing", c_char_p),
     )
 
 
@@ -89,6 +90,7 @@ complete = _fallible("complete", UsageError, c_char_p, POINTER(c_char_p))
 load_model = _fallible("load_model", UsageError, c_char_p, c_char_p, POINTER(c_char_p))
 spectrum = _fallible("spectrum", UsageError, c_char_p, c_int64, c_void_p, POINTER(c_double))
 has_f32_angles = _fallible("has_f32_angles", UsageError, c_char_p, POINTER(c_bool))
+as_positions = _fallible("as_positions", UsageError, c_void_p, c_int64, c_void_p, POINTER(c_double))
 rotate = _fallible("rotate", UsageError, POINTER(Call))
 judge = _fallible("judge", UsageError, POINTER(Call), c_char_p, POINTER(Verdict))
 attend = _fallible(

@@ -42,6 +42,7 @@ class Declarations(_fused.FusedDeclarations, total=False):
     min_position: int
     max_position: int
     positions: str
+    coordinates: str
     layout: str
     strides: str
     alignment: int

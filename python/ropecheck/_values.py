@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _engine, _given, _native
-from ._arrays import OUTPUT_NAMES, as_array, canonical, is_torch, position_ids
+from ._arrays import OUTPUT_NAMES, as_array, canonical, is_torch
 from ._errors import CouldNotJudge, UnverifiedWarning, UsageError
 from ._frameworks import Array
+from ._positions import Positions, positions_of
 from ._spec import Spec, native_spec
 
 if TYPE_CHECKING:
@@ -27,12 +28,14 @@ def reference(
     *,
     layout: str = "bshd",
     keys: bool = False,
+    coordinates: str = "whole",
     **fused: Unpack[_given.ReferenceArguments],
 ) -> Any:
     """The exact rotation of `x`, as float64: a torch tensor for a torch `x`, and else an array.
 
     `positions` are integers that broadcast to [batch, tokens], or with several axes are
-    [axes, batch, tokens]. `keys` matters under xPos, which gives keys the reciprocal gain.
+    [axes, batch, tokens]. With `coordinates="real"` they may be floats. `keys` matters under xPos,
+    which gives keys the reciprocal gain.
     docs/fused.md has the arguments that add a norm or attention.
     """
     steps = _given.checked(dict(fused), _given.ReferenceArguments)
@@ -40,10 +43,10 @@ def reference(
     values = canonical(given, "x", spec, layout)
     y = np.empty(values.shape)
     if "k" in steps:
-        _attend(y, values, positions, spec, layout, steps, precision=None)
+        _attend(y, values, (positions, coordinates), spec, layout, steps, precision=None)
     else:
         wide = values.astype(np.float64) if "norm" in steps else values
-        ids = position_ids(positions, values, spec)
+        ids = positions_of(positions, values, spec, coordinates)
         _native.rotate(_call(spec, keys, wide, ids, y, _given.norm_of(steps)))
     if given.ndim < 4:
         result = y.reshape(given.shape)
@@ -61,6 +64,7 @@ def assert_close(
     precision: str = "framework",
     layout: str = "bshd",
     keys: bool = False,
+    coordinates: str = "whole",
     inverse: bool = False,
     output_scale: float = 1.0,
     **fused: Unpack[_given.FusedArguments],
@@ -85,9 +89,9 @@ def assert_close(
         raise UsageError("the gradient of a norm or of attention is no rotation; leave out inverse")
     cause = ""
     if "k" in steps:
-        verdict = _attend(result, values, positions, spec, layout, steps, precision)
+        verdict = _attend(result, values, (positions, coordinates), spec, layout, steps, precision)
     else:
-        ids = position_ids(positions, values, spec)
+        ids = positions_of(positions, values, spec, coordinates)
         call = _call(spec, keys, values, ids, result, _given.norm_of(steps))
         call.inverse, call.output_scale = inverse, output_scale
         if scales is not None:
@@ -167,7 +171,7 @@ def _reshaped(scales: Any, shape: tuple[int, ...]) -> Array:
 def _attend(
     y: Array,
     q: Array,
-    positions: Any,
+    given: tuple[Any, str],
     spec: Spec,
     layout: str,
     steps: dict[str, Any],
@@ -180,10 +184,11 @@ def _attend(
         q, k, v = (each.astype(np.float64) for each in (q, k, v))
     if y.dtype != q.dtype:
         raise UsageError(f"y is {y.dtype}; attention's result must be {q.dtype}, as x is")
+    positions, coordinates = given
     if as_array(positions).shape[-1:] != k.shape[1:2]:
         raise UsageError(f"attention needs the position of each of its {k.shape[1]} keys")
-    ids = position_ids(positions, k, spec)
-    last_ids = np.ascontiguousarray(ids[..., k.shape[1] - q.shape[1] :])
+    ids = positions_of(positions, k, spec, coordinates)
+    last_ids = ids.last(q.shape[1])
     queries = _call(spec, False, q, last_ids, y, _given.norm_of(steps))
     keys = _call(spec, True, k, ids, k, _given.norm_of(steps, "k_"))
     verdict = _native.Verdict()
@@ -216,12 +221,16 @@ def _tell_what_is_unverified(verdict: _native.Verdict, precision: str, positions
         warnings.warn(text, UnverifiedWarning, stacklevel=3)
 
 
-def _cause(call: _native.Call, spec: Spec, precision: str, ids: Array, x: Array, y: Array) -> str:
+def _cause(
+    call: _native.Call, spec: Spec, precision: str, at: Positions, x: Array, y: Array
+) -> str:
     """The engine's line on what the kernel did, after a newline."""
     if call.scales or (call.keys and spec.schedule == "xpos"):
         return ""  # A recorded call is one of queries, and has one result.
     fields = {"dtype": call.dtype.decode(), "batch": call.batch, "tokens": call.tokens}
-    fields |= {"q_heads": call.heads, "positions": ids.ravel().tolist(), "inverse": call.inverse}
+    fields |= {"q_heads": call.heads, "positions": at.ids.ravel().tolist(), "inverse": call.inverse}
+    if at.spacing:
+        fields["spacing"] = at.spacing[0]["step"]
     if y.dtype != x.dtype:
         fields["output"] = {"dtype": call.output_dtype.decode(), "scale": call.output_scale}
     case = json.dumps({"spec": json.loads(call.spec), "calls": [fields]})
@@ -232,9 +241,11 @@ def _cause(call: _native.Call, spec: Spec, precision: str, ids: Array, x: Array,
 
 
 def _call(
-    spec: Spec, keys: bool, x: Array, positions: Array, y: Array, norm: bytes | None
+    spec: Spec, keys: bool, x: Array, positions: Positions, y: Array, norm: bytes | None
 ) -> _native.Call:
     """The caller keeps the arrays alive."""
-    addresses = (array.ctypes.data for array in (positions, x, y))
+    addresses = (array.ctypes.data for array in (positions.ids, x, y))
     dtypes = (OUTPUT_NAMES[array.dtype].encode() for array in (x, y))
-    return _native.Call(native_spec(spec), keys, False, *dtypes, 1, *x.shape[:3], *addresses, norm)
+    call = _native.Call(native_spec(spec), keys, False, *dtypes, 1, *x.shape[:3], *addresses, norm)
+    call.spacing = positions.native_spacing()
+    return call

@@ -18,14 +18,15 @@ namespace ropecheck {
 /// What holds of a plain rotation. A step says which of these it breaks, and a property which it
 /// needs.
 enum class Invariant {
-  exact_input,     ///< The rotation alone leads from the call's input to its result.
-  direction,       ///< A position turns a plane the way that the spec says.
-  dtype,           ///< The output has the input's type, and so can be rotated again.
-  unrotated_bits,  ///< The channels that are not rotated keep their bits.
-  nonfinite,       ///< A NaN or Inf never becomes a finite number.
-  every_token,     ///< Every token that the kernel is sent is seen.
-  every_result,    ///< Every token that is seen has its results.
-  visible,         ///< The rotated values are among the results.
+  exact_input,      ///< The rotation alone leads from the call's input to its result.
+  direction,        ///< A position turns a plane the way that the spec says.
+  dtype,            ///< The output has the input's type, and so can be rotated again.
+  unrotated_bits,   ///< The channels that are not rotated keep their bits.
+  nonfinite,        ///< A NaN or Inf never becomes a finite number.
+  every_token,      ///< Every token that the kernel is sent is seen.
+  every_result,     ///< Every token that is seen has its results.
+  visible,          ///< The rotated values are among the results.
+  whole_positions,  ///< Positions are whole numbers.
 };
 using Invariants = EnumSet<Invariant>;
 

@@ -204,8 +204,8 @@ const Feature* fused_feature_needed(const Trial& trial, const Reproducer& reprod
   const auto found = std::find_if(features.rbegin(), features.rend(), [&](const Feature* feature) {
     Case without = reproducer.failing;
     for (Call& call : without.calls) feature->remove(call);
-    return feature->info().is_fused && without != reproducer.failing && trial.admits(without) &&
-           !trial.run_after(reproducer.earlier, without).failure;
+    return feature->info().is_specialised && without != reproducer.failing &&
+           trial.admits(without) && !trial.run_after(reproducer.earlier, without).failure;
   });
   return found == features.rend() ? nullptr : *found;
 }
