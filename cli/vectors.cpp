@@ -33,6 +33,7 @@ std::vector<Declaration> declarations_for(const VectorsArguments& arguments) {
   declaration.angles = parse_name<AngleForm>(arguments.angles, "form of angles");
   declaration.strides = Strides::dense;
   declaration.is_recorded = true;
+  declaration.position_form = recorded_position_form(declaration);
   if (indexes_by_position(declaration.angles))
     throw InputError("--angles must be spec, frequencies or cos_sin");
   if (!arguments.dtypes.empty()) declaration.dtypes = parse_input_types(arguments.dtypes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/oddity.hpp"
 #include "harness/cases/resize.hpp"
@@ -47,10 +48,12 @@ class Mutator {
           &M::change_types,       &M::change_parameter, &M::change_property, &M::change_calls,
           &M::change_arrangement, &M::borrow,           &M::change_feature};
       (this->*any_of(kMutations))();
+      derive_positions(*declaration_, input_.c);
       if (!malformation(input_.c) && became_odd(parent->c, input_.c)) return std::nullopt;
     }
     if (malformation(input_.c)) return std::nullopt;
     cut_down();
+    derive_positions(*declaration_, input_.c);
     const bool small = cost() <= kMostElements && std::ssize(input_.c.calls) <= kMostCalls;
     return small && scope_.admit(input_) != nullptr ? std::optional(std::move(input_))
                                                     : std::nullopt;

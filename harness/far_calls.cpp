@@ -12,7 +12,7 @@ bool can_measure_frequency(const Declaration& d, const Spec& spec, const Call& c
   const Index last = kAnchorPosition + (has_position_ids(d) ? 0 : call.sent_tokens());
   return preserves(d, call,
                    {Invariant::dtype, Invariant::exact_input, Invariant::every_result,
-                    Invariant::whole_positions}) &&
+                    Invariant::whole_positions, Invariant::whole_sequences}) &&
          offers(d, Ability::any_positions) && offers(d, Ability::further_calls) &&
          lowest_position(d, spec) <= kAnchorPosition && last <= highest_position(d, spec);
 }

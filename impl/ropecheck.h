@@ -68,7 +68,11 @@ enum {
 };
 enum { ROPECHECK_Q = 0, ROPECHECK_QK = 1, ROPECHECK_QKV = 2 };
 enum { ROPECHECK_POSITIONS_PER_ROW = 0, ROPECHECK_POSITIONS_SHARED = 1 };
-enum { ROPECHECK_POSITION_IDS = 0, ROPECHECK_POSITION_OFFSETS = 1 };
+enum {
+  ROPECHECK_POSITION_IDS = 0,
+  ROPECHECK_POSITION_OFFSETS = 1,
+  ROPECHECK_POSITION_IMPLIED = 2 /* The kernel is told none, and counts each sequence from 0. */
+};
 enum {
   ROPECHECK_BSHD = 0,
   ROPECHECK_BHSD = 1,
@@ -146,6 +150,12 @@ enum { ROPECHECK_KIND_ROTATION = 0, ROPECHECK_KIND_ATTENTION = 1 };
 enum {
   ROPECHECK_COORDINATES_WHOLE = 0,
   ROPECHECK_COORDINATES_REAL = 1 /* call->positions is f32, or f64 if the angles are finer. */
+};
+/* A call holds one rank's share of each sequence, which is cut into equal chunks. */
+enum {
+  ROPECHECK_SHARDING_NONE = 0,
+  ROPECHECK_SHARDING_ZIGZAG = 1,    /* Of 2 * ranks, chunks rank and 2 * ranks - 1 - rank. */
+  ROPECHECK_SHARDING_CONTIGUOUS = 2 /* Of as many as ranks, chunk rank. */
 };
 
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
@@ -305,6 +315,10 @@ typedef struct ropecheck_call {
   const ropecheck_tensor* k_nope_out;
 
   double softmax_scale; /* Of attention: 1 / sqrt(head_dim). */
+
+  /* Under sharding. cu_seqlens, offsets and seq_len are those of the whole sequences. */
+  int64_t rank;
+  int64_t ranks;
 } ropecheck_call;
 
 typedef int (*ropecheck_callback)(void* state, const ropecheck_call* call);
@@ -403,6 +417,7 @@ typedef struct ropecheck_plugin {
   /* Positions; see docs/positions.md. */
   const int32_t* axis_counts; /* Of chunked, split and mapped axes; ends with 0. Default: 3. */
   int32_t coordinates;        /* ROPECHECK_COORDINATES_... */
+  int32_t sharding;           /* ROPECHECK_SHARDING_... */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

@@ -7,6 +7,11 @@
 namespace ropecheck {
 namespace {
 
+Objection why_not_kv_cache_offset(const Declaration& declaration) {
+  if (declaration.position_form != PositionForm::implied) return std::nullopt;
+  return "it takes no offset";
+}
+
 void check_kv_cache_offset(Session& session, const Case& c) {
   if (c.is_script()) return check_cache_script(session, c);
   const Call& call = c.calls.front();
@@ -42,10 +47,12 @@ extern const Property kKvCacheOffset{
     .name = "kv-cache-offset",
     .statement = "prefill = chunks = decode, for keys and scores, with different offsets per row",
     .essential = true,
+    .needs = kNeedsOfARelation | Invariants{Invariant::whole_sequences},
     .cases = 768,
     .profile = {.consecutive = true, .script = Script::appends},
+    .inapplicable = why_not_kv_cache_offset,
     .check = check_kv_cache_offset,
-    .restated = {check_offsets_by_value},
+    .restated = {check_offsets_by_value, {Invariant::whole_sequences}},
 };
 
 }  // namespace ropecheck

@@ -55,7 +55,7 @@ EXPORTED const char* ropecheck_parameters() {
     Json& row = parameters[std::string(parameter.name)];
     row = {{"operand", operand},
            {"angles", to_json_value(parameter.angles)},
-           {"fused", parameter.of_fused_kernels}};
+           {"family", name(parameter.family)}};
     for (const Operation operation : all_values<Operation>()) {
       if (parameter.operations.contains(operation)) row["operations"].push_back(name(operation));
     }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/diagnosis/variations.hpp"
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/inputs.hpp"
 #include "harness/kinds/stored_tokens.hpp"
 
@@ -27,11 +28,6 @@ Index elements_of(const Case& c) {
   Index elements = 0;
   for (const Call& call : c.calls) elements += call.carries_data() ? call.sent_elements(c.spec) : 0;
   return elements;
-}
-
-Case edited(Case c, const Edit& edit) {
-  edit(c);
-  return c;
 }
 
 Index table_entries_of(const Case& c) {
@@ -98,6 +94,12 @@ Lab::Lab(const Trial& trial, const Symptoms& symptoms, const Precision& precisio
     evidence_.clear();
     tried_.clear();
   }
+}
+
+Case Lab::edited(Case c, const Edit& edit) const {
+  edit(c);
+  derive_positions(trial_.declaration, c);
+  return c;
 }
 
 const Specimen* Lab::run(const Case& c, const Property& property) {

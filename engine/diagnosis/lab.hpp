@@ -70,6 +70,7 @@ class Lab {
   /// Adds to the evidence, and gives a specimen of the last call that shows the failure.
   const Specimen* run(const Case& c, const Property& property);
   const Specimen* run(const Case& c) { return run(c, *carrier_); }
+  Case edited(Case c, const Edit& edit) const;
   bool has_whole_tables() const { return trial_.conditions.table_rows == TableRows::all; }
   /// Keeps the first of these edits under which `roomy_` still fails.
   bool keep_first(const std::vector<Edit>& edits);

@@ -28,7 +28,8 @@ Oracle oracle_of(const Declaration& d, const Case& c) {
 
 /// The scalars that no manifest has.
 constexpr std::array kScalarsInFiles{Scalar::output_scale, Scalar::eps,     Scalar::q_scale,
-                                     Scalar::k_scale,      Scalar::v_scale, Scalar::softmax_scale};
+                                     Scalar::k_scale,      Scalar::v_scale, Scalar::softmax_scale,
+                                     Scalar::rank,         Scalar::ranks};
 
 /// A vector as a plug-in is handed it. Its results have no bytes.
 RecordedOperands staged_operands(const Declaration& d, const Case& c, const Tensor& x) {

@@ -36,6 +36,7 @@ Declaration Manifest::declaration() const {
   Declaration d = recorded_declaration(precision, gain);
   static_cast<DeclaredFeatures&>(d) = declared;
   d.angles = angles;
+  d.position_form = recorded_position_form(d);
   d.tensors = tensors;
   return d;
 }

@@ -6,6 +6,7 @@
 
 #include "engine/gate/edits.hpp"
 #include "harness/cases/admission.hpp"
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/oddity.hpp"
 
 namespace ropecheck {
@@ -30,6 +31,7 @@ Shrunk shrink(const Declaration& declaration, const Case& failing,
       const std::size_t edit = (parent.edit + offset) % edits->size();
       Case c = *parent.value;
       (*edits)[edit](c);
+      derive_positions(declaration, c);
       if (malformation(c) || objection(declaration, c) || became_odd(*parent.value, c) ||
           c == *parent.value)
         return rc::Nothing;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/limits.hpp"
 #include "harness/features/feature.hpp"
 #include "harness/kinds/kind.hpp"
@@ -29,7 +30,6 @@ Objection position_objection(const Declaration& d, const Spec& spec, const Call&
     if (i % tokens == 0) sequence = starts.begin();
     while (sequence[1] <= i % tokens) ++sequence;
     const Index position = positions[i];
-    const Index token = i % tokens - *sequence;
     const double coordinate = static_cast<double>(position) * call.spacing;
     if (coordinate < static_cast<double>(lowest) || coordinate > static_cast<double>(highest) ||
         std::abs(position) > kSpacedPositionLimit) {
@@ -38,11 +38,15 @@ Objection position_objection(const Declaration& d, const Spec& spec, const Call&
     if (d.positions == Sharing::shared && position != positions[i - *sequence]) {
       return "rows have different positions, and positions are declared shared";
     }
-    if (d.position_form == PositionForm::offsets &&
-        position != positions[i - token] + call.sent_index(token)) {
-      return "positions are not consecutive, and the target takes offsets";
-    }
   }
+  if (d.position_form == PositionForm::ids) return std::nullopt;
+  if (positions != derived_positions(d, call, positions)) {
+    return d.position_form == PositionForm::offsets
+               ? "positions are not consecutive, and the target takes offsets"
+               : "the target counts positions from 0 by itself";
+  }
+  if (std::ranges::min(offsets_of(call, positions)) < lowest)
+    return fmt::format("a sequence begins below position {}", lowest);
   return std::nullopt;
 }
 
@@ -112,6 +116,7 @@ std::vector<Invalid> recognisable_requests(const Declaration& d) {
 }
 
 Index lowest_position(const Declaration& declaration, const Spec& spec) {
+  if (declaration.position_form == PositionForm::implied) return 0;
   return std::max(declaration.min_position, -position_reach(spec));
 }
 

@@ -94,13 +94,17 @@ struct Call : CallFeatures {
   /// Where a token of a row stands among those that the kernel is sent.
   Index sent_index(Index token) const;
   Index sent_tokens() const { return tokens == 0 ? 0 : sent_index(tokens - 1) + 1; }
+  /// Of a row, with those that other ranks hold.
+  Index whole_tokens() const;
+  /// For each token, its index in the whole of its sequence.
+  std::vector<Index> steps() const;
   Index sent_elements(const Spec& spec) const {
     return batch * sent_tokens() * (q_heads + k_heads) * spec.head_dim;
   }
   /// The positions of its tokens, on an instance that already holds `stored` of them.
   std::vector<Index> positions_after(Index stored) const;
   /// As a schedule counts it; for an append, on an empty cache.
-  Index length() const { return operation == Operation::append ? tokens : length_of(positions); }
+  Index length() const;
   /// Where each sequence begins among all the tokens, and where the last one ends.
   std::vector<Index> boundaries() const;
   /// Of q and k together, q's heads first.

@@ -16,7 +16,8 @@ namespace ropecheck {
 NAMED_ENUM(TableLayout, split, concat, doubled);
 NAMED_ENUM(Tensors, q, qk, qkv);
 NAMED_ENUM(Sharing, per_row, shared);
-NAMED_ENUM(PositionForm, ids, offsets);
+/// Under `implied`, the kernel counts each sequence from its start.
+NAMED_ENUM(PositionForm, ids, offsets, implied);
 
 /// `thd` packs the rows of a batch end to end; `bsd` has one head and no axis for it.
 NAMED_ENUM(Layout, bshd, bhsd, sbhd, thd, bsd);
@@ -100,6 +101,11 @@ struct Declaration : DeclaredFeatures {
 void validate(const Declaration& declaration);
 /// The part of that which is about its features.
 void validate_features(const Declaration& d);
+
+/// Files hold each token's position, unless a feature has the kernel work those out.
+inline PositionForm recorded_position_form(const Declaration& d) {
+  return d.sharding != Sharding::none ? PositionForm::implied : PositionForm::ids;
+}
 
 /// Of a kernel that is known only by its recorded calls: every spec and position, since those say
 /// what was asked.

@@ -10,6 +10,10 @@
 
 namespace ropecheck {
 
+/// To a kernel that is not of its family, a name means nothing, and may be that of a parameter of
+/// its own.
+NAMED_ENUM(ParameterFamily, common, fused, positional);
+
 /// How a Python kernel asks for an operand.
 struct PythonParameter {
   std::string_view name;
@@ -17,8 +21,7 @@ struct PythonParameter {
                                 Operation::shift};
   /// Asking for it declares that the kernel takes its angles in this form.
   std::optional<AngleForm> angles = std::nullopt;
-  /// To any other kernel the name means nothing, so it may have a parameter of its own by it.
-  bool of_fused_kernels = false;
+  ParameterFamily family = ParameterFamily::common;
 };
 
 constexpr PythonParameter in_rotate(std::string_view name) { return {name, {Operation::rotate}}; }
@@ -26,8 +29,12 @@ constexpr PythonParameter with_data(std::string_view name) {
   return {name, {Operation::rotate, Operation::append}};
 }
 constexpr PythonParameter if_fused(std::string_view name) {
-  return {
-      .name = name, .operations = {Operation::rotate, Operation::append}, .of_fused_kernels = true};
+  return {.name = name,
+          .operations = {Operation::rotate, Operation::append},
+          .family = ParameterFamily::fused};
+}
+constexpr PythonParameter if_positional(std::string_view name, Operation operation = {}) {
+  return {.name = name, .operations = {operation}, .family = ParameterFamily::positional};
 }
 constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   return {.name = name, .angles = form};
@@ -85,7 +92,9 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(q_scale, 1, if_fused("q_scale"))                                           \
   ROW(k_scale, 1, if_fused("k_scale"), if_fused("kv_scale"))                     \
   ROW(v_scale, 1, if_fused("v_scale"))                                           \
-  ROW(softmax_scale, 1, if_fused("softmax_scale"))
+  ROW(softmax_scale, 1, if_fused("softmax_scale"))                               \
+  ROW(rank, 0, if_positional("rank"))                                            \
+  ROW(ranks, 1, if_positional("ranks"))
 
 #define ROPECHECK_OPERAND_ENUMERATOR(field, ...) field,
 #define ROPECHECK_OPERAND_NAME(field, ...) std::string_view(#field),

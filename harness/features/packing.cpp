@@ -117,8 +117,11 @@ class PackingFeature final : public Feature {
   /// Rows of one length are sent end to end too, so the layout alone calls for cu_seqlens.
   void add_operands(const SentCall& sent, AddedOperands& operands) const override {
     const auto& [d, spec, call] = sent;
-    if (d.layout == Layout::thd && call.carries_data())
-      operands.indices[Operand::cu_seqlens] = starts_of(call, call.sent_tokens());
+    if (d.layout != Layout::thd || !call.carries_data()) return;
+    std::vector<Index>& starts = operands.indices[Operand::cu_seqlens] =
+        starts_of(call, call.sent_tokens());
+    // They are those of the whole sequences, as in Megatron.
+    for (Index& start : starts) start *= call.share.ranks;
   }
 };
 

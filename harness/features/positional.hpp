@@ -9,9 +9,22 @@
 
 namespace ropecheck {
 
+/// How a sequence is cut up for context parallelism.
+NAMED_ENUM(Sharding, none, zigzag, contiguous);
+
+/// One rank's share of each sequence.
+struct RankShare {
+  Sharding sharding = Sharding::none;
+  Index rank = 0;
+  Index ranks = 1;
+
+  bool operator==(const RankShare&) const = default;
+};
+
 struct PositionalCall {
   /// Each real coordinate is its position times this.
   double spacing = 1;
+  RankShare share;
 
   bool operator==(const PositionalCall&) const = default;
 };
@@ -20,11 +33,13 @@ NAMED_ENUM(Coordinates, whole, real);
 
 struct PositionalDeclaration {
   Coordinates coordinates = Coordinates::whole;
+  Sharding sharding = Sharding::none;
 
   bool operator==(const PositionalDeclaration&) const = default;
 };
 
-JSON_FIELDS(PositionalCall, IF_SET(spacing));
-JSON_FIELDS(PositionalDeclaration, IF_SET(coordinates));
+JSON_FIELDS(RankShare, ALWAYS(sharding, rank, ranks));
+JSON_FIELDS(PositionalCall, IF_SET(spacing, share));
+JSON_FIELDS(PositionalDeclaration, IF_SET(coordinates, sharding));
 
 }  // namespace ropecheck

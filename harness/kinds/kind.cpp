@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/gens.hpp"
 
 namespace ropecheck {
@@ -26,13 +27,10 @@ rc::Gen<Case> TargetKind::adapt(const ScriptRequest&, const Case& c) const { ret
 void TargetKind::add_operands(const Declaration& d, const Call& call,
                               AddedOperands& operands) const {
   if (d.position_form != PositionForm::offsets) return;
-  // An empty sequence must not lengthen the call.
-  const Index unused = call.positions.empty() ? std::clamp<Index>(0, d.min_position, d.max_position)
-                                              : std::ranges::min(call.positions);
-  const std::vector<Index> starts = call.boundaries();
-  std::vector<Index>& offsets = operands.indices[Operand::offsets];
-  for (auto start = starts.begin(); start + 1 != starts.end(); ++start)
-    offsets.push_back(start[0] == start[1] ? unused : call.positions[*start]);
+  std::vector<Index>& offsets = operands.indices[Operand::offsets] =
+      offsets_of(call, call.positions);
+  if (call.positions.empty())
+    std::ranges::fill(offsets, std::clamp<Index>(0, d.min_position, d.max_position));
 }
 
 const TargetKind& rotation_kind() {

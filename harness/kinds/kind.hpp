@@ -78,10 +78,13 @@ class TargetKind {
 
 const TargetKind& files_kind();
 const TargetKind& cache_kind();
+const TargetKind& implied_kind();
 const TargetKind& rotation_kind();
 
 /// A target is of the first kind that claims it.
-inline auto all_kinds() { return std::array{&files_kind(), &cache_kind(), &rotation_kind()}; }
+inline auto all_kinds() {
+  return std::array{&files_kind(), &cache_kind(), &implied_kind(), &rotation_kind()};
+}
 
 const TargetKind& kind_of(const Declaration& declaration);
 bool offers(const Declaration& declaration, Ability ability);

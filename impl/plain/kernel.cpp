@@ -10,7 +10,7 @@ void declare_every_model(ropecheck_plugin& plugin) {
   plugin.pairings |= ROPECHECK_INTERLEAVED_TO_HALF;
   plugin.windows = ROPECHECK_FRONT | ROPECHECK_TAIL;
   plugin.signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED;
-  if (plugin.append != nullptr || plugin.position_form == ROPECHECK_POSITION_OFFSETS) return;
+  if (plugin.append != nullptr || plugin.position_form != ROPECHECK_POSITION_IDS) return;
   static constexpr std::array<std::int32_t, 4> kAxisCounts{3, 2, 4, 0};
   plugin.axis_counts = kAxisCounts.data();
   plugin.pairings |= ROPECHECK_HALF_PER_AXIS;
@@ -83,12 +83,21 @@ Index Kernel::heads(const Tensor& tensor) const {
 }
 
 Index Kernel::packed_token(Site site) const {
-  return ropecheck_index_at(call_->cu_seqlens, site.row, 0) + site.token;
+  return ropecheck_index_at(call_->cu_seqlens, site.row, 0) / call_->ranks + site.token;
+}
+
+Index Kernel::step(Site site) {
+  const Index count = tokens(site.row);
+  if (plugin_->sharding != ROPECHECK_SHARDING_ZIGZAG || call_->ranks == 1)
+    return call_->rank * count + site.token;
+  if (site.token < count / 2) return call_->rank * count / 2 + site.token;
+  return call_->ranks * count - call_->rank * count / 2 - (count - site.token);
 }
 
 Index Kernel::position(Site site) {
   if (call_->offsets != nullptr)
-    return ropecheck_index_at(call_->offsets, site.row, 0) + site.token;
+    return ropecheck_index_at(call_->offsets, site.row, 0) + step(site);
+  if (call_->positions == nullptr) return step(site);
   const void* entry = position_entry(site);
   return call_->positions->dtype.bits == 32 ? *static_cast<const std::int32_t*>(entry)
                                             : *static_cast<const Index*>(entry);

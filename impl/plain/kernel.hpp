@@ -87,6 +87,8 @@ class Kernel {
 
   // Angles.
   virtual Type angle_type() const { return ROPECHECK_F32; }
+  /// The token's index in the whole of its sequence.
+  virtual Index step(Site site);
   virtual Index position(Site site);
   /// The real number that a position stands for.
   virtual double coordinate(Index position, int axis);

@@ -162,9 +162,9 @@ class Contents : public std::enable_shared_from_this<Contents> {
   /// Room for thousands of angles, at positions that f32 still tells apart.
   PositionRange sharp_range(const Call& call) const {
     const Index highest = highest_position(declaration_, spec());
-    const Index lowest =
-        std::max(lowest_position(declaration_, spec()), std::min<Index>(0, highest - call.tokens));
-    return {lowest, std::min(highest, lowest + call.tokens + 4096)};
+    const Index lowest = std::max(lowest_position(declaration_, spec()),
+                                  std::min<Index>(0, highest - call.whole_tokens()));
+    return {lowest, std::min(highest, lowest + call.whole_tokens() + 4096)};
   }
 
   /// Gives a call that has its shape all the rest.

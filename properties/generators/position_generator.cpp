@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/inputs.hpp"
+#include "harness/features/sharding.hpp"
 #include "properties/generators/parts.hpp"
 
 namespace ropecheck::gens {
@@ -150,6 +152,16 @@ Gen<PositionRange> of_one_length(PositionRange range, Index tokens) {
   });
 }
 
+/// Those of whole sequences, of which the call's rank has some.
+Gen<std::vector<Index>> positions_of_a_share(const Declaration& declaration, const Spec& spec,
+                                             const Call& call, PositionRange range) {
+  const Call whole = unsharded(at_positions(call, call.steps()));
+  return map(positions_for(declaration, spec, whole, range, true),
+             [whole, tokens = tokens_of_the_rank(call)](const std::vector<Index>& positions) {
+               return selected(whole, positions, Dimension::tokens, tokens);
+             });
+}
+
 }  // namespace
 
 PositionRange swept_range(const CaseRequest& request, const Spec& spec) {
@@ -169,7 +181,7 @@ Gen<PositionRange> position_ranges(const Declaration& declaration, const Spec& s
                             highest_position(declaration, spec)};
   const bool by_length = depends_on_length(spec.schedule.kind);
   const bool by_table = indexes_by_position(declaration.angles);
-  const Index tokens = std::max<Index>(call.sent_tokens(), 1);
+  const Index tokens = std::max<Index>(call.whole_tokens(), 1);
   return mapcat(open_ranges(declaration, whole, tokens), [=, lengths = thresholds(spec)](
                                                              PositionRange range) {
     auto elsewhere = by_length ? either(60, of_one_length(range, tokens), range) : just(range);
@@ -187,8 +199,12 @@ Gen<PositionRange> position_ranges(const Declaration& declaration, const Spec& s
 
 Gen<std::vector<Index>> positions_for(const Declaration& declaration, const Spec& spec,
                                       const Call& call, PositionRange range, bool consecutive) {
+  if (declaration.position_form == PositionForm::implied)
+    return just(derived_positions(declaration, call, {}));
   if (!offers(declaration, Ability::any_positions) || call.batch * call.tokens == 0)
     return just(consecutive_positions(call.batch, call.tokens, 0));
+  if (call.whole_tokens() > call.sent_tokens())
+    return positions_of_a_share(declaration, spec, call, range);
   using enum Progression;
   static const auto any = weightedElement<Progression>(
       {{45, rising}, {5, falling}, {5, repeated}, {5, padded}, {10, restarted}, {30, scattered}});

@@ -7,7 +7,7 @@ namespace ropecheck {
 // NOLINTBEGIN(readability-redundant-declaration): only in a unity build.
 extern const Property kReference, kOrthogonality, kComposition, kDisplacement, kKvCacheOffset,
     kPairing, kSpectrum, kInverse, kPassThrough, kIndependence, kStrides, kMemory, kHistory,
-    kRounding, kRejection, kNormScaling, kCacheWrite;
+    kRounding, kRejection, kNormScaling, kCacheWrite, kSharding;
 // NOLINTEND(readability-redundant-declaration)
 
 Invariants Property::needs_of(const Declaration& declaration) const {
@@ -63,7 +63,7 @@ std::span<const Property* const> all_properties() {
   static constexpr std::array kAll{
       &kReference, &kOrthogonality, &kComposition, &kDisplacement, &kKvCacheOffset, &kPairing,
       &kSpectrum,  &kInverse,       &kPassThrough, &kIndependence, &kStrides,       &kMemory,
-      &kHistory,   &kRounding,      &kRejection,   &kNormScaling,  &kCacheWrite};
+      &kHistory,   &kRounding,      &kRejection,   &kNormScaling,  &kCacheWrite,    &kSharding};
   return kAll;
 }
 

@@ -163,7 +163,7 @@ class Call:
             narrow = self._host(name).astype(np.float32)
             return self._framework.view(self._framework.send(narrow), narrow.shape, [1], 0)
         # A result that has more than 8 bits has no dynamic scales.
-        if row["fused"] and row["operand"] not in self._staged:
+        if row["family"] == "fused" and row["operand"] not in self._staged:
             return None
         return self._tensor(row["operand"])
 

@@ -13,7 +13,10 @@ from ._errors import UsageError, unknown
 OPERANDS: dict[str, dict[str, Any]] = json.loads(_native.parameters())
 # Each parameter that brings angles, and the form that the engine knows it by.
 ANGLE_FORMS = {name: row["angles"] for name, row in OPERANDS.items() if row["angles"]}
-FUSED = {name for name, row in OPERANDS.items() if row["fused"]}
+FUSED, POSITIONAL = (
+    {name for name, row in OPERANDS.items() if row["family"] == family}
+    for family in ("fused", "positional")
+)
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 # The tensors that a packed buffer holds.
@@ -21,18 +24,21 @@ _PACKED = {"qkv": "qkv", "q_gate": "q"}
 
 
 def requested(
-    function: Callable[..., Any], operation: str, is_fused: bool, skip: int = 0
+    function: Callable[..., Any], operation: str, families: Collection[str], skip: int = 0
 ) -> tuple[str, ...]:
     """The parameters to fill, after the first `skip`. Others must have defaults.
 
-    Unless a kernel is declared fused or needs a fused parameter, an `eps=1e-6` is its own.
+    Unless a kernel is declared to be of a family, or needs a parameter of that family, an
+    `eps=1e-6` or a `rank=0` is its own.
     """
     valid = [*(name for name, row in OPERANDS.items() if operation in row["operations"]), "spec"]
     parameters = list(inspect.signature(function).parameters.values())[skip:]
     parameters = [each for each in parameters if each.kind not in _VARIADIC]
     required = {each.name for each in parameters if each.default is each.empty}
-    if not is_fused and required <= set(valid) - FUSED:
+    if "fused" not in families and required <= set(valid) - FUSED:
         valid = [name for name in valid if name not in FUSED]
+    if "positional" not in families and not required & POSITIONAL:
+        valid = [name for name in valid if name not in POSITIONAL]
     names = []
     for parameter in parameters:
         name = parameter.name
@@ -61,11 +67,3 @@ def angle_form_of(names: Collection[str]) -> str:
         given = ", ".join(sorted(name for name in names if name in ANGLE_FORMS))
         raise UsageError(f"the function takes its angles in more than one form: {given}")
     return forms.pop() if forms else "spec"
-
-
-def position_form_of(names: Collection[str], angles: str) -> str:
-    if "positions" in names and "offset" in names:
-        raise UsageError("the function takes both positions and offset; it must take one")
-    if "positions" not in names and "offset" not in names and angles != "cos_sin":
-        raise UsageError("the function must take positions or offset, or else cos and sin")
-    return "offsets" if "offset" in names else "ids"

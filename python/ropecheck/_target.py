@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from . import _fused, _native, _signature
+from . import _fused, _native, _positional, _signature
 from ._compilers import compiles
 from ._errors import UsageError, unknown
 from ._frameworks import FRAMEWORKS
@@ -23,9 +23,13 @@ _LISTS = (
     *("pairing", "schedules", "window", "sign", "axes", "axis_counts", "head_dims", "rotary_dims"),
     *("dtypes", "table_dtype", "output_dtypes", "cache_dtypes", "block_sizes"),
 )
+_FAMILIES = {
+    "fused": _fused.FusedDeclarations.__annotations__.keys(),
+    "positional": _positional.PositionalDeclarations.__annotations__.keys(),
+}
 
 
-class Declarations(_fused.FusedDeclarations, total=False):
+class Declarations(_fused.FusedDeclarations, _positional.PositionalDeclarations, total=False):
     framework: str
     pairing: str | Sequence[str]
     dtypes: str | Sequence[str]
@@ -74,7 +78,7 @@ class Kernel:
     context_length: int
     f32_frequencies: bool
     works_in_place: bool  # Its result is what it leaves in its inputs.
-    is_fused: bool
+    families: frozenset[str]  # Of the parameters that it may have, besides the common ones.
 
     def method_for(self, operation: str) -> str:
         return "attend" if operation == "append" and "kind" in self.declaration else operation
@@ -118,18 +122,18 @@ def kernel_of(code: object) -> Kernel:
         )
     # A subclass inherits the declaration, but must be the one that is run.
     if inspect.isclass(code) and kernel.code is not code:
-        return replace(kernel, code=code, parameters=_parameters_of(code, kernel.is_fused))
+        return replace(kernel, code=code, parameters=_parameters_of(code, kernel.families))
     return kernel
 
 
-def _parameters_of(code: Any, is_fused: bool) -> dict[str, tuple[str, ...]]:
+def _parameters_of(code: Any, families: frozenset[str]) -> dict[str, tuple[str, ...]]:
     if not inspect.isclass(code):
         is_module = not inspect.isroutine(code) and hasattr(code, "forward")
         return {
-            "rotate": _signature.requested(code.forward if is_module else code, "rotate", is_fused)
+            "rotate": _signature.requested(code.forward if is_module else code, "rotate", families)
         }
-    parameters = {"create": _signature.requested(code.__init__, "create", is_fused, skip=1)}
-    attends = is_fused and hasattr(code, "attend")
+    parameters = {"create": _signature.requested(code.__init__, "create", families, skip=1)}
+    attends = "fused" in families and hasattr(code, "attend")
     if attends or hasattr(code, "append"):
         methods = {name: getattr(code, name, None) for name in ("append", "truncate", "shift")}
         if attends:
@@ -144,7 +148,7 @@ def _parameters_of(code: Any, is_fused: bool) -> dict[str, tuple[str, ...]]:
             raise UsageError(f"class {code.__name__} needs __call__, forward, append or attend")
     for operation, method in methods.items():
         if method is not None:
-            parameters[operation] = _signature.requested(method, operation, is_fused, skip=1)
+            parameters[operation] = _signature.requested(method, operation, families, skip=1)
     return parameters
 
 
@@ -173,7 +177,7 @@ def _from_signature(
     return {
         "tensors": _signature.tensors_of(names),
         "angles": angles,
-        "position_form": "ids" if cache else _signature.position_form_of(names, angles),
+        **({} if cache else _positional.declared_by(names, angles, options)),
         "inverse": "inverse" in names or "backward" in options,
         "sees_spec": "spec" in everywhere,
         "cache": cache,
@@ -222,11 +226,11 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
             value = options[name]
             options[name] = [value] if isinstance(value, str | int) else list(value)
     _settle_kind(code, options)
-    is_fused = bool(options.keys() & _fused.FusedDeclarations.__annotations__)
-    parameters = _parameters_of(code, is_fused)
+    families = frozenset(name for name, keys in _FAMILIES.items() if options.keys() & keys)
+    parameters = _parameters_of(code, families)
     derived = _from_signature(parameters, options)
     names = parameters["append" if derived["cache"] else "rotate"]
-    if is_fused or _signature.FUSED.intersection(names):
+    if "fused" in families or _signature.FUSED.intersection(names):
         derived |= _fused.declared_by(names, derived["tensors"], options)
     framework = _take_choice(options, "framework", list(FRAMEWORKS))
     if "backward" in options:
@@ -259,5 +263,5 @@ def _describe(code: Any, options: dict[str, Any]) -> Kernel:
         context_length=context_length,
         f32_frequencies=f32_angles.value,
         works_in_place=in_place == "always",
-        is_fused=is_fused,
+        families=families,
     )

@@ -27,6 +27,7 @@ enum class Invariant {
   every_result,     ///< Every token that is seen has its results.
   visible,          ///< The rotated values are among the results.
   whole_positions,  ///< Positions are whole numbers.
+  whole_sequences,  ///< A call holds a stretch of each sequence, with no token left out.
 };
 using Invariants = EnumSet<Invariant>;
 

@@ -1,0 +1,40 @@
+"""What a kernel's parameters declare about where its tokens are."""
+
+from collections.abc import Collection
+from typing import Any, TypedDict
+
+from ._errors import UsageError
+
+
+class PositionalDeclarations(TypedDict, total=False):
+    position_form: str
+    sharding: str
+
+
+def declared_by(names: Collection[str], angles: str, options: dict[str, Any]) -> dict[str, Any]:
+    """For a function or class that rotates."""
+    taken = set(names)
+    if bool(taken & {"rank", "ranks"}) != ("sharding" in options) or (
+        "sharding" in options and not {"rank", "ranks"} <= taken
+    ):
+        raise UsageError('rank, ranks and sharding="zigzag" or "contiguous" go together')
+    return {"position_form": _position_form(taken, angles, options)}
+
+
+def _position_form(taken: set[str], angles: str, options: dict[str, Any]) -> str:
+    if {"positions", "offset"} <= taken:
+        raise UsageError("the function takes both positions and offset; it must take one")
+    if taken & {"positions", "offset"}:
+        form = "offsets" if "offset" in taken else "ids"
+    elif angles == "cos_sin" and "position_form" not in options:
+        form = "ids"
+    elif taken & {"cu_seqlens", "rank"} or "position_form" in options:
+        form = "implied"
+    else:
+        raise UsageError(
+            "the function must take positions or offset, or else cos and sin; "
+            'if it counts from 0 by itself, declare position_form="implied"'
+        )
+    if options.get("position_form", form) != form:
+        raise UsageError(f'by its parameters, the function has position_form="{form}"')
+    return form
