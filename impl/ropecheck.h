@@ -319,6 +319,9 @@ typedef struct ropecheck_call {
   /* Under sharding. cu_seqlens, offsets and seq_len are those of the whole sequences. */
   int64_t rank;
   int64_t ranks;
+  /* Under `padded_sequences`, where each sequence begins; cu_seqlens then adds up their lengths
+   * without the padding, whose results may be anything. */
+  const ropecheck_tensor* cu_seqlens_padded;
 } ropecheck_call;
 
 typedef int (*ropecheck_callback)(void* state, const ropecheck_call* call);
@@ -418,6 +421,7 @@ typedef struct ropecheck_plugin {
   const int32_t* axis_counts; /* Of chunked, split and mapped axes; ends with 0. Default: 3. */
   int32_t coordinates;        /* ROPECHECK_COORDINATES_... */
   int32_t sharding;           /* ROPECHECK_SHARDING_... */
+  int32_t padded_sequences;   /* Nonzero: it takes cu_seqlens_padded. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

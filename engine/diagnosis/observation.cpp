@@ -5,6 +5,7 @@
 #include "harness/cases/inputs.hpp"
 #include "harness/features/norm.hpp"
 #include "harness/features/paging.hpp"
+#include "harness/features/sequence_padding.hpp"
 #include "harness/kinds/stored_tokens.hpp"
 #include "properties/support/lone_rotation.hpp"
 
@@ -63,6 +64,7 @@ class Recorder {
     const SentCall sent{declaration_, exchange.inputs.spec, exchange.inputs.call};
     const Product source =
         part == Part::v ? Product::v : (part == Part::q ? Product::q : Product::k);
+    for (Tensor* tensor : {&x, &y}) blank_padding(sent.call, *tensor);
     if (!declaration_.is_fused() || x.shape().elements() == 0)
       return add(exchange, part, std::move(x), std::move(y));
     const bool is_converted_in_the_cache = !gives(declaration_, source) && y.dtype() != x.dtype();

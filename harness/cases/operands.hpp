@@ -76,7 +76,8 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(q_nope, if_fused("q_nope"))                                                          \
   ROW(k_nope, if_fused("k_nope"))                                                          \
   ROW(q_nope_out, )                                                                        \
-  ROW(k_nope_out, )
+  ROW(k_nope_out, )                                                                        \
+  ROW(cu_seqlens_padded, if_positional("cu_seqlens_padded"))
 
 /// ROW(the field of ropecheck_call, its value unless a call sets it, its Python parameters...).
 #define ROPECHECK_SCALARS(ROW)                                                   \

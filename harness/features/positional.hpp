@@ -25,6 +25,8 @@ struct PositionalCall {
   /// Each real coordinate is its position times this.
   double spacing = 1;
   RankShare share;
+  /// For each sequence, how many of its last tokens are padding. Those not listed have none.
+  std::vector<Index> padding;
 
   bool operator==(const PositionalCall&) const = default;
 };
@@ -34,12 +36,13 @@ NAMED_ENUM(Coordinates, whole, real);
 struct PositionalDeclaration {
   Coordinates coordinates = Coordinates::whole;
   Sharding sharding = Sharding::none;
+  bool padded_sequences = false;
 
   bool operator==(const PositionalDeclaration&) const = default;
 };
 
 JSON_FIELDS(RankShare, ALWAYS(sharding, rank, ranks));
-JSON_FIELDS(PositionalCall, IF_SET(spacing, share));
-JSON_FIELDS(PositionalDeclaration, IF_SET(coordinates, sharding));
+JSON_FIELDS(PositionalCall, IF_SET(spacing, share, padding));
+JSON_FIELDS(PositionalDeclaration, IF_SET(coordinates, sharding, padded_sequences));
 
 }  // namespace ropecheck

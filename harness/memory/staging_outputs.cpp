@@ -54,7 +54,8 @@ void Staging::stage_output(Operand operand, Product product, Shape shape,
   }
   frame_.tensors[operand] = buffer_of(output, dimensions_of(declaration_.layout));
   writable_[operand] = samples_of(output);
-  if (preserves(call_, {Invariant::every_result}) || is_due(declaration_, product, -1))
+  if (preserves(call_, {Invariant::every_result}) ||
+      (call_.padding.empty() && is_due(declaration_, product, -1)))
     outputs_[operand] = samples_of(output);
 }
 

@@ -82,8 +82,12 @@ Index Kernel::heads(const Tensor& tensor) const {
   return tensor.shape[plugin_->layout == ROPECHECK_BHSD ? 1 : tensor.ndim - 2];
 }
 
+const Tensor& Kernel::row_starts() const {
+  return call_->cu_seqlens_padded != nullptr ? *call_->cu_seqlens_padded : *call_->cu_seqlens;
+}
+
 Index Kernel::packed_token(Site site) const {
-  return ropecheck_index_at(call_->cu_seqlens, site.row, 0) / call_->ranks + site.token;
+  return ropecheck_index_at(&row_starts(), site.row, 0) / call_->ranks + site.token;
 }
 
 Index Kernel::step(Site site) {

@@ -70,6 +70,7 @@ class Kernel {
   /// Whether planes are written to other channels than they are read from.
   bool permutes() const;
   int first_rotated() const;
+  virtual const Tensor& row_starts() const;
   Index packed_token(Site site) const;
   /// The token's element of `positions`.
   const void* position_entry(Site site) const;

@@ -5,6 +5,7 @@
 #include "harness/features/feature.hpp"
 #include "harness/features/paging.hpp"
 #include "harness/features/scales.hpp"
+#include "harness/features/sequence_padding.hpp"
 #include "properties/support/expect.hpp"
 
 namespace ropecheck {
@@ -41,7 +42,9 @@ BoundedValues saturating(BoundedValues allowed, const Tensor& y, double limit) {
 }  // namespace
 
 bool needs_result_judge(const Declaration& declaration, const Call& call) {
-  return declaration.is_fused() || !preserves(call, {Invariant::unrotated_bits});
+  return declaration.is_fused() ||
+         !preserves(call,
+                    {Invariant::unrotated_bits, Invariant::every_result, Invariant::exact_input});
 }
 
 Tensor ResultJudge::input_of(const Answer& answer, Product source) const {
@@ -173,6 +176,7 @@ Tensor ResultJudge::expect_product(const Answer& answer, Product product) {
     blank_token(x, token);
     blank_token(y, token);
   }
+  for (Tensor* tensor : {&x, &y}) blank_padding(answer.call, *tensor);
   expect_values(answer, product, x, y, scales);
   return y;
 }

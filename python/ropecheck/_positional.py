@@ -18,7 +18,10 @@ def declared_by(names: Collection[str], angles: str, options: dict[str, Any]) ->
         "sharding" in options and not {"rank", "ranks"} <= taken
     ):
         raise UsageError('rank, ranks and sharding="zigzag" or "contiguous" go together')
-    return {"position_form": _position_form(taken, angles, options)}
+    return {
+        "position_form": _position_form(taken, angles, options),
+        "padded_sequences": "cu_seqlens_padded" in taken,
+    }
 
 
 def _position_form(taken: set[str], angles: str, options: dict[str, Any]) -> str:
@@ -28,7 +31,7 @@ def _position_form(taken: set[str], angles: str, options: dict[str, Any]) -> str
         form = "offsets" if "offset" in taken else "ids"
     elif angles == "cos_sin" and "position_form" not in options:
         form = "ids"
-    elif taken & {"cu_seqlens", "rank"} or "position_form" in options:
+    elif taken & {"cu_seqlens", "cu_seqlens_padded", "rank"} or "position_form" in options:
         form = "implied"
     else:
         raise UsageError(
