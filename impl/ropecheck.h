@@ -157,6 +157,16 @@ enum {
   ROPECHECK_SHARDING_ZIGZAG = 1,    /* Of 2 * ranks, chunks rank and 2 * ranks - 1 - rank. */
   ROPECHECK_SHARDING_CONTIGUOUS = 2 /* Of as many as ranks, chunk rank. */
 };
+/* Where cell i of n lies along the last two axes of a grid. Any axis before them counts from 0. */
+enum {
+  ROPECHECK_GRID_NONE = 0,
+  ROPECHECK_GRID_INDEX = 1,      /* i */
+  ROPECHECK_GRID_CENTRED = 2,    /* i - ceil(n / 2) */
+  ROPECHECK_GRID_NORMALISED = 3, /* (2i + 1) / n - 1 */
+  ROPECHECK_GRID_LINSPACE = 4,   /* 2i / (n - 1) - 1, and -1 if n is 1 */
+  ROPECHECK_GRID_STRETCHED = 5,  /* i * stop / n */
+  ROPECHECK_GRID_CROPPED = 6     /* start + i * (stop - start) / n */
+};
 
 /* Laid out as DLPack's DLTensor, so a pointer to it may be cast. `strides` counts elements, is
  * never NULL and never negative, and `byte_offset` is always 0. */
@@ -322,6 +332,10 @@ typedef struct ropecheck_call {
   /* Under `padded_sequences`, where each sequence begins; cu_seqlens then adds up their lengths
    * without the padding, whose results may be anything. */
   const ropecheck_tensor* cu_seqlens_padded;
+  /* Integers in the host's memory: a side for each axis, and [2, last two axes] with the starts and
+   * then the stops. Each row's tokens run through the grid with the last axis fastest. */
+  const ropecheck_tensor* grid;
+  const ropecheck_tensor* grid_box;
 } ropecheck_call;
 
 typedef int (*ropecheck_callback)(void* state, const ropecheck_call* call);
@@ -422,6 +436,10 @@ typedef struct ropecheck_plugin {
   int32_t coordinates;        /* ROPECHECK_COORDINATES_... */
   int32_t sharding;           /* ROPECHECK_SHARDING_... */
   int32_t padded_sequences;   /* Nonzero: it takes cu_seqlens_padded. */
+  int32_t grid_coordinates;   /* ROPECHECK_GRID_...: it takes call->grid, and no positions. */
+  int32_t prefix_tokens;      /* Before the cells; they are not rotated. */
+  int32_t grid_text; /* Nonzero: text follows, from one past the largest height or width. */
+  double grid_scale; /* Multiplies every coordinate. Default: 1. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

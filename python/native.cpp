@@ -63,7 +63,7 @@ EXPORTED const char* ropecheck_parameters() {
   };
   for (const Operand operand : all_values<Operand>()) {
     for (const PythonParameter& parameter : row_of(operand).parameters)
-      add(parameter, name(operand));
+      add(parameter, name(operand))["sizes"] = holds_sizes(operand);
   }
   for (const Scalar scalar : all_values<Scalar>()) {
     const ScalarRow& row = row_of(scalar);

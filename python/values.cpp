@@ -9,6 +9,7 @@
 #include "reference/dynamic_scales.hpp"
 #include "reference/element_text.hpp"
 #include "reference/enclosure.hpp"
+#include "reference/grid.hpp"
 #include "reference/judge.hpp"
 #include "reference/length.hpp"
 #include "reference/steps/conversion.hpp"
@@ -177,6 +178,27 @@ EXPORTED const char* ropecheck_as_positions(const double* coordinates, Index cou
     const SpacedPositions spaced = as_positions(std::span(coordinates, count));
     std::ranges::copy(spaced.positions, positions);
     *step = spaced.step;
+  });
+}
+
+/// `positions` is [axes, tokens].
+EXPORTED const char* ropecheck_grid_positions(const char* convention_json, const char* grid_json,
+                                              Index axes, Index tokens, Index* positions,
+                                              const char** spacing) {
+  return message_from([&] {
+    const auto convention = decode<GridConvention>(convention_json);
+    const auto grid = decode<Grid>(grid_json);
+    require(convention.has_grid(), "a grid needs coordinates");
+    validate(convention);
+    for (const auto& problem : {grid_malformation(grid), grid_misfit(convention, grid)})
+      require(!problem, problem.value_or(""));
+    if (std::ssize(grid.sides) != axes || tokens_of(convention, grid) != tokens) {
+      throw InputError(fmt::format(
+          "the grid has {} sides and {} tokens; the spec has {} axes, and a row of x {} tokens",
+          grid.sides.size(), tokens_of(convention, grid), axes, tokens));
+    }
+    std::ranges::copy(grid_positions(convention, grid), positions);
+    *spacing = kept(dump(to_json_value(grid_spacing(convention, grid))));
   });
 }
 

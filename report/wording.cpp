@@ -97,9 +97,9 @@ std::string describe_call(const Call& call) {
           ? counted(call.q_heads, "head")
           : fmt::format("{} q and {}", call.q_heads, counted(call.k_heads, "k head"))};
   describe_features(FeaturePart::shape, call, phrases);
-  if (!call.positions.empty())
+  if (!call.positions.empty() && !call.grid)
     phrases.push_back("positions " + positions_text(call, call.positions));
-  if (!call.second_positions.empty())
+  if (!call.second_positions.empty() && !call.grid)
     phrases.push_back("then " + positions_text(call, call.second_positions));
   describe_features(FeaturePart::contents, call, phrases);
   describe_features(FeaturePart::types, call, phrases);

@@ -66,7 +66,7 @@ Caveats caveats_of(const Result& result) {
   if (result.declaration.attends() && !offers(result.declaration, Ability::any_positions))
     caveats.push_back(
         fmt::format("contexts of up to {} tokens", result.total.farthest_resolved + 1));
-  if (result.declaration.position_form == PositionForm::implied)
+  if (result.declaration.position_form == PositionForm::implied && !result.declaration.has_grid())
     caveats.emplace_back("sequences that begin at position 0");
   if (result.declaration.gain == GainPlace::elsewhere)
     caveats.emplace_back("a gain that is applied elsewhere");

@@ -8,6 +8,7 @@
 #include "harness/cases/derived_positions.hpp"
 #include "harness/cases/limits.hpp"
 #include "harness/features/feature.hpp"
+#include "harness/features/grid.hpp"
 #include "harness/kinds/kind.hpp"
 
 namespace ropecheck {
@@ -21,6 +22,10 @@ bool contains(const Range& range, const T& value) {
 Objection position_objection(const Declaration& d, const Spec& spec, const Call& call,
                              const std::vector<Index>& positions) {
   if (positions.empty()) return std::nullopt;
+  if (d.has_grid()) {
+    return positions == derived_positions(d, call, positions) ? Objection{}
+                                                              : "positions are not the grid's";
+  }
   const Index lowest = lowest_position(d, spec);
   const Index highest = highest_position(d, spec);
   const Index tokens = call.batch * call.tokens;
@@ -143,6 +148,7 @@ Objection hidden_keys_objection(const Declaration& d, ScheduleKind kind) {
 
 Objection objection(const Declaration& d, const Spec& spec) {
   if (auto found = hidden_keys_objection(d, spec.schedule.kind)) return found;
+  if (auto found = d.has_grid() ? grid_objection(d, spec) : std::nullopt) return found;
   if (!d.nope.empty() && spec.rotary_dim >= spec.head_dim)
     return "the target takes unrotated parts, and every channel is rotated";
   if (rule_of(spec.schedule.kind).decays && delivers_cos_sin(d.angles) && d.takes_k()) {

@@ -104,7 +104,7 @@ void validate_features(const Declaration& d);
 
 /// Files hold each token's position, unless a feature has the kernel work those out.
 inline PositionForm recorded_position_form(const Declaration& d) {
-  return d.sharding != Sharding::none ? PositionForm::implied : PositionForm::ids;
+  return d.sharding != Sharding::none || d.has_grid() ? PositionForm::implied : PositionForm::ids;
 }
 
 /// Of a kernel that is known only by its recorded calls: every spec and position, since those say

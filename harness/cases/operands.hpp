@@ -77,7 +77,9 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(k_nope, if_fused("k_nope"))                                                          \
   ROW(q_nope_out, )                                                                        \
   ROW(k_nope_out, )                                                                        \
-  ROW(cu_seqlens_padded, if_positional("cu_seqlens_padded"))
+  ROW(cu_seqlens_padded, if_positional("cu_seqlens_padded"))                               \
+  ROW(grid, if_positional("grid"))                                                         \
+  ROW(grid_box, if_positional("grid_box"))
 
 /// ROW(the field of ropecheck_call, its value unless a call sets it, its Python parameters...).
 #define ROPECHECK_SCALARS(ROW)                                                   \
@@ -108,6 +110,11 @@ constexpr auto names(Operand) { return std::array{ROPECHECK_TENSORS(ROPECHECK_OP
 
 enum class Scalar { ROPECHECK_SCALARS(ROPECHECK_OPERAND_ENUMERATOR) };
 constexpr auto names(Scalar) { return std::array{ROPECHECK_SCALARS(ROPECHECK_OPERAND_NAME)}; }
+
+/// Sizes stay in the host's memory, where a launch needs them, and Python gets them as tuples.
+constexpr bool holds_sizes(Operand operand) {
+  return operand == Operand::grid || operand == Operand::grid_box;
+}
 
 struct TensorRow {
   const ropecheck_tensor* ropecheck_call::*field;

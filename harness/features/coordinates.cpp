@@ -94,7 +94,8 @@ const Feature& coordinates_feature() {
   return feature;
 }
 
-Spacing spacing_of(const Declaration& /*declaration*/, const Spec& spec, const Call& call) {
+Spacing spacing_of(const Declaration& declaration, const Spec& spec, const Call& call) {
+  if (call.grid) return grid_spacing(declaration, *call.grid);
   return Spacing(call.spacing == 1 ? 0 : spec.axis_count(), {call.spacing});
 }
 

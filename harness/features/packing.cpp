@@ -40,7 +40,7 @@ class PackingFeature final : public Feature {
                  .goes_with_attention = true}) {}
 
   bool is_declared(const Declaration& d) const override {
-    return d.layout == Layout::thd && d.positions == Sharing::per_row &&
+    return d.layout == Layout::thd && d.positions == Sharing::per_row && !d.has_grid() &&
            offers(d, Ability::features);
   }
 

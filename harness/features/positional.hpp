@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reference/fields.hpp"
+#include "reference/grid.hpp"
 #include "reference/tensor.hpp"
 
 namespace ropecheck {
@@ -25,6 +26,7 @@ struct PositionalCall {
   /// Each real coordinate is its position times this.
   double spacing = 1;
   RankShare share;
+  std::optional<Grid> grid;  ///< Of every row.
   /// For each sequence, how many of its last tokens are padding. Those not listed have none.
   std::vector<Index> padding;
 
@@ -33,7 +35,7 @@ struct PositionalCall {
 
 NAMED_ENUM(Coordinates, whole, real);
 
-struct PositionalDeclaration {
+struct PositionalDeclaration : GridConvention {
   Coordinates coordinates = Coordinates::whole;
   Sharding sharding = Sharding::none;
   bool padded_sequences = false;
@@ -42,7 +44,12 @@ struct PositionalDeclaration {
 };
 
 JSON_FIELDS(RankShare, ALWAYS(sharding, rank, ranks));
-JSON_FIELDS(PositionalCall, IF_SET(spacing, share, padding));
-JSON_FIELDS(PositionalDeclaration, IF_SET(coordinates, sharding, padded_sequences));
+JSON_FIELDS(PositionalCall, IF_SET(spacing, share, grid, padding));
+
+constexpr auto fields(const PositionalDeclaration*) {
+  using T = PositionalDeclaration;
+  return std::tuple_cat(std::tuple{IF_SET(coordinates, sharding, padded_sequences)},
+                        fields(static_cast<const GridConvention*>(nullptr)));
+}
 
 }  // namespace ropecheck

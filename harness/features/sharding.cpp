@@ -75,7 +75,7 @@ class ShardingFeature final : public Feature {
     if (sent.call.share.sharding != sent.declaration.sharding)
       return fmt::format("{} sharding is not declared", name(sent.call.share.sharding));
     if (!has_equal_chunks(sent.call)) return "zigzag needs an even number of tokens on each rank";
-    if (sent.call.length() <= highest_position(sent.declaration, sent.spec) + 1)
+    if (sent.call.grid || sent.call.length() <= highest_position(sent.declaration, sent.spec) + 1)
       return std::nullopt;
     return "the whole sequence runs past the highest position";
   }
@@ -153,7 +153,7 @@ std::vector<Index> Call::steps() const {
 Index Call::length() const {
   if (operation == Operation::append) return tokens;
   Index longest = length_of(positions);
-  if (share.ranks == 1 || positions.empty()) return longest;
+  if (share.ranks == 1 || positions.empty() || grid) return longest;
   // Other ranks may hold the end of a sequence.
   const std::vector<Index> starts = boundaries();
   for (auto start = starts.begin(); start + 1 != starts.end(); ++start) {

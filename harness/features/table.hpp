@@ -58,6 +58,7 @@ const Feature& sampling_feature();
 const Feature& packing_feature();
 const Feature& sharding_feature();
 const Feature& sequence_padding_feature();
+const Feature& grid_feature();
 const Feature& coordinates_feature();
 const Feature& norm_feature();
 const Feature& inverse_feature();
@@ -72,11 +73,14 @@ const Feature& attention_feature();
 
 /// In the order in which they are drawn and described, and in which a kernel takes their steps.
 inline auto all_features() {
-  return std::array{&sampling_feature(),         &packing_feature(),      &sharding_feature(),
-                    &sequence_padding_feature(), &coordinates_feature(),  &norm_feature(),
-                    &inverse_feature(),          &conversion_feature(),   &cache_type_feature(),
-                    &scales_feature(),           &paging_feature(),       &slots_feature(),
-                    &padding_feature(),          &side_tensors_feature(), &attention_feature()};
+  return std::array{&sampling_feature(),     &packing_feature(),
+                    &sharding_feature(),     &sequence_padding_feature(),
+                    &grid_feature(),         &coordinates_feature(),
+                    &norm_feature(),         &inverse_feature(),
+                    &conversion_feature(),   &cache_type_feature(),
+                    &scales_feature(),       &paging_feature(),
+                    &slots_feature(),        &padding_feature(),
+                    &side_tensors_feature(), &attention_feature()};
 }
 
 }  // namespace ropecheck

@@ -20,17 +20,18 @@ struct CTensor {
   std::array<Index, 5> strides;
   ropecheck_tensor tensor;
 
-  const ropecheck_tensor* describe(const Arena& arena, const std::optional<DeviceMemory>& device,
+  const ropecheck_tensor* describe(const Arena& arena, const DeviceMemory* device,
                                    const Buffer& buffer) {
     std::ranges::copy(buffer.shape, shape.begin());
     std::ranges::copy(buffer.strides, strides.begin());
     const std::uint8_t code = kDlpackCodes.at(static_cast<std::size_t>(buffer.element));
-    tensor = {.data = device ? device->pointer(buffer.start) : arena.pointer(buffer.start),
-              .device = {device ? kDlpackCuda : kDlpackCpu, 0},
-              .ndim = static_cast<std::int32_t>(buffer.shape.size()),
-              .dtype = {code, static_cast<std::uint8_t>(8 * size_of(buffer.element)), 1},
-              .shape = shape.data(),
-              .strides = strides.data()};
+    tensor = {
+        .data = device != nullptr ? device->pointer(buffer.start) : arena.pointer(buffer.start),
+        .device = {device != nullptr ? kDlpackCuda : kDlpackCpu, 0},
+        .ndim = static_cast<std::int32_t>(buffer.shape.size()),
+        .dtype = {code, static_cast<std::uint8_t>(8 * size_of(buffer.element)), 1},
+        .shape = shape.data(),
+        .strides = strides.data()};
     return &tensor;
   }
 };
@@ -95,7 +96,8 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   std::array<CTensor, names(Operand{}).size()> tensors{};
   for (const auto& [operand, buffer] : frame.tensors) {
     const auto index = static_cast<std::size_t>(operand);
-    call.*row_of(operand).field = tensors.at(index).describe(*arena_, device_, buffer);
+    call.*row_of(operand).field = tensors.at(index).describe(
+        *arena_, device_ && !holds_sizes(operand) ? &*device_ : nullptr, buffer);
   }
   const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
   void* state = instance_.value();

@@ -1,10 +1,34 @@
 // A correct kernel for each way of being told where its tokens are.
+#include "impl/plain/grid.hpp"
 #include "impl/plain/plugin.hpp"
 #include "impl/plain/real_coordinates.hpp"
 #include "impl/plain/sharded.hpp"
 
 namespace ropecheck::plain {
 namespace {
+
+/// As in a video model under sequence parallelism, with a table that all axes share.
+struct ShardedGrid : GridKernel {
+  static void declare(ropecheck_plugin& plugin) {
+    static constexpr std::array<std::int32_t, 4> kAxisCounts{2, 3, 4, 0};
+    GridKernel::declare(plugin);
+    plugin.axis_counts = kAxisCounts.data();
+    plugin.sharding = ROPECHECK_SHARDING_CONTIGUOUS;
+    plugin.angles = ROPECHECK_FROM_TABLE;
+    plugin.min_position = 0;
+    plugin.max_position = 1023;
+  }
+};
+
+const bool kGrids =
+    add_plain<GridKernel>("grid", "a grid of three split axes") &&
+    add_plain<CentredGrid>("grid-centred", "a centred grid, and text after it") &&
+    add_plain<NormalisedGrid>("grid-normalised",
+                              "coordinates in turns, from -1 to 1, after a prefix") &&
+    add_plain<GridOf<ROPECHECK_GRID_LINSPACE, 1>>("grid-linspace",
+                                                  "cells from -1 to 1, after one token") &&
+    add_plain<GridOf<ROPECHECK_GRID_CROPPED>>("grid-cropped", "a grid that is laid over a box") &&
+    add_plain<ShardedGrid>("grid-sharded", "a contiguous share of a grid, from a table");
 
 const bool kPositional =
     add_plain<RealKernel>("real", "coordinates that are floats") &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/cases/derived_positions.hpp"
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/limits.hpp"
 #include "properties/generators/parts.hpp"
@@ -112,6 +113,7 @@ class Contents : public std::enable_shared_from_this<Contents> {
       const Index start = std::min(first + row % call.batch * call.tokens, last_start);
       for (Index token = 0; token < call.tokens; ++token) call.positions.push_back(start + token);
     }
+    if (declaration_.has_grid()) call.positions = derived_positions(declaration_, call, {});
     return map(seeds(),
                [c = Case{.spec = spec(), .calls = {call}, .table_dtype = geometry_.table_dtype}](
                    std::uint64_t seed) {

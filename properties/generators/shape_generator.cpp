@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "harness/cases/limits.hpp"
+#include "harness/features/grid.hpp"
 #include "properties/generators/parts.hpp"
 
 namespace ropecheck::gens {
@@ -346,6 +347,10 @@ Gen<Call> shapes(const CaseRequest& request, const Spec& spec, DType dtype) {
                     return request.scale == CaseScale::sweep
                                ? just(fitting)
                                : with_features(request, FeaturePart::shape, spec, fitting);
+                  },
+                  [&d = request.declaration, spec](Call call) {
+                    fit_grid(d, spec, call);
+                    return just(call);
                   }});
 }
 

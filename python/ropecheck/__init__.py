@@ -2,12 +2,14 @@
 
 from ._errors import CouldNotJudge, Unsupported, UnverifiedWarning, UsageError
 from ._gate import check, replay
+from ._positions import Grid
 from ._spec import Spec
 from ._target import target
 from ._values import assert_close, reference
 
 __all__ = [
     "CouldNotJudge",
+    "Grid",
     "Spec",
     "Unsupported",
     "UnverifiedWarning",

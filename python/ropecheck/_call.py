@@ -154,6 +154,9 @@ class Call:
         row = OPERANDS[name]
         if "unset" in row:
             return type(row["unset"])(self._frame["scalars"].get(row["operand"], row["unset"]))
+        if row["sizes"]:
+            sizes = self._host(name).tolist()
+            return tuple(tuple(each) if isinstance(each, list) else each for each in sizes)
         if name == "output_dtype":
             return self._tensor("k_out" if "k_out" in self._staged else "q_out").dtype
         if name == "out":

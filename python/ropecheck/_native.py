@@ -91,6 +91,9 @@ load_model = _fallible("load_model", UsageError, c_char_p, c_char_p, POINTER(c_c
 spectrum = _fallible("spectrum", UsageError, c_char_p, c_int64, c_void_p, POINTER(c_double))
 has_f32_angles = _fallible("has_f32_angles", UsageError, c_char_p, POINTER(c_bool))
 as_positions = _fallible("as_positions", UsageError, c_void_p, c_int64, c_void_p, POINTER(c_double))
+grid_positions = _fallible(
+    "grid_positions", UsageError, c_char_p, c_char_p, c_int64, c_int64, c_void_p, POINTER(c_char_p)
+)
 rotate = _fallible("rotate", UsageError, POINTER(Call))
 judge = _fallible("judge", UsageError, POINTER(Call), c_char_p, POINTER(Verdict))
 attend = _fallible(

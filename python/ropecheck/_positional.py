@@ -9,6 +9,10 @@ from ._errors import UsageError
 class PositionalDeclarations(TypedDict, total=False):
     position_form: str
     sharding: str
+    grid_coordinates: str
+    grid_scale: float
+    prefix_tokens: int
+    grid_text: bool
 
 
 def declared_by(names: Collection[str], angles: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -18,6 +22,12 @@ def declared_by(names: Collection[str], angles: str, options: dict[str, Any]) ->
         "sharding" in options and not {"rank", "ranks"} <= taken
     ):
         raise UsageError('rank, ranks and sharding="zigzag" or "contiguous" go together')
+    if "grid" in taken:
+        options.setdefault("grid_coordinates", "stretched" if "grid_box" in taken else "index")
+    elif options.keys() & {"grid_coordinates", "grid_scale", "prefix_tokens", "grid_text"}:
+        raise UsageError("the declaration is of a grid, and the function does not take `grid`")
+    if ("grid_box" in taken) != (options.get("grid_coordinates") in ("stretched", "cropped")):
+        raise UsageError('grid_box goes with grid_coordinates="stretched" or "cropped"')
     return {
         "position_form": _position_form(taken, angles, options),
         "padded_sequences": "cu_seqlens_padded" in taken,
@@ -29,13 +39,14 @@ def _position_form(taken: set[str], angles: str, options: dict[str, Any]) -> str
         raise UsageError("the function takes both positions and offset; it must take one")
     if taken & {"positions", "offset"}:
         form = "offsets" if "offset" in taken else "ids"
-    elif angles == "cos_sin" and "position_form" not in options:
+    elif angles == "cos_sin" and not options.keys() & {"position_form", "grid_coordinates"}:
         form = "ids"
-    elif taken & {"cu_seqlens", "cu_seqlens_padded", "rank"} or "position_form" in options:
+    elif taken & {"cu_seqlens", "cu_seqlens_padded", "rank", "grid"} or "position_form" in options:
         form = "implied"
     else:
         raise UsageError(
-            "the function must take positions or offset, or else cos and sin; "
+            "the function must take positions or offset, or else cos and sin, a grid or "
+            "cu_seqlens; "
             'if it counts from 0 by itself, declare position_form="implied"'
         )
     if options.get("position_form", form) != form:

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,22 @@ from . import _native
 from ._arrays import as_array
 from ._errors import UsageError, unknown
 from ._frameworks import Array
-from ._spec import Spec
+from ._spec import Spec, encoded
+
+
+@dataclass(frozen=True)
+class Grid:
+    """In place of positions: each row's tokens run through `sides`, with the last axis fastest.
+
+    docs/positions.md defines the rest.
+    """
+
+    sides: Sequence[int]
+    coordinates: str = "index"
+    scale: float = 1.0
+    prefix_tokens: int = 0
+    text_tokens: int = 0
+    box: tuple[Sequence[int], Sequence[int]] = ((), ())
 
 
 @dataclass(frozen=True)
@@ -30,6 +46,8 @@ class Positions:
 
 def positions_of(given: Any, values: Array, spec: Spec, coordinates: str) -> Positions:
     """For each token of `values`."""
+    if isinstance(given, Grid):
+        return _on_a_grid(given, values, spec)
     if coordinates not in ("whole", "real"):
         raise unknown("coordinates", coordinates, ["whole", "real"])
     ids, spacing = as_array(given), []
@@ -42,6 +60,19 @@ def positions_of(given: Any, values: Array, spec: Spec, coordinates: str) -> Pos
             'or floats with coordinates="real"'
         )
     return Positions(_for_each_token(ids, values, spec), spacing)
+
+
+def _on_a_grid(grid: Grid, values: Array, spec: Spec) -> Positions:
+    convention = {"grid_coordinates": grid.coordinates, "grid_scale": grid.scale}
+    convention |= {"prefix_tokens": grid.prefix_tokens, "grid_text": grid.text_tokens != 0}
+    sizes: dict[str, Any] = dict(zip(("start", "stop"), grid.box, strict=True))
+    sizes |= {"sides": grid.sides, "text_tokens": grid.text_tokens}
+    ids, spacing = np.empty((spec.axis_count, 1, values.shape[1]), np.int64), ctypes.c_char_p()
+    _native.grid_positions(
+        encoded(convention), encoded(sizes), len(ids), values.shape[1], ids.ctypes.data, spacing
+    )
+    ids = ids if spec.axis_count > 1 else ids[0]
+    return Positions(_for_each_token(ids, values, spec), json.loads(spacing.value or ""))
 
 
 def _as_positions(coordinates: Array) -> tuple[Array, float]:

@@ -78,7 +78,7 @@ class Spec:
             "schedule": {"name": schedule, **parameters},
         }
         completed = ctypes.c_char_p()
-        _native.complete(_encoded(fields), completed)
+        _native.complete(encoded(fields), completed)
         vars(self).update(vars(unchecked_spec(json.loads(completed.value or ""))))
 
     @staticmethod
@@ -91,7 +91,7 @@ class Spec:
         flags that override a model, such as `pairing="interleaved"`.
         """
         loaded = ctypes.c_char_p()
-        given = _encoded({**overrides, "layer_type": layer_type})
+        given = encoded({**overrides, "layer_type": layer_type})
         _native.load_model(os.fsencode(source), given, loaded)
         model = json.loads(loaded.value or "")
         if len(model["layers"]) > 1:
@@ -156,7 +156,7 @@ def _size(name: str, value: int) -> int:
     return operator.index(value)
 
 
-def _encoded(fields: dict[str, Any]) -> bytes:
+def encoded(fields: dict[str, Any]) -> bytes:
     def plain(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else str(value)
 
@@ -172,7 +172,7 @@ def fields_of(spec: Spec) -> dict[str, Any]:
 
 
 def native_spec(spec: Spec) -> bytes:
-    return _encoded(spec._fields)
+    return encoded(spec._fields)
 
 
 def unchecked_spec(fields: dict[str, Any], context: int = 131072) -> Spec:

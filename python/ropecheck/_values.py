@@ -14,7 +14,7 @@ from . import _engine, _given, _native
 from ._arrays import OUTPUT_NAMES, as_array, canonical, is_torch
 from ._errors import CouldNotJudge, UnverifiedWarning, UsageError
 from ._frameworks import Array
-from ._positions import Positions, positions_of
+from ._positions import Grid, Positions, positions_of
 from ._spec import Spec, native_spec
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def reference(
     """The exact rotation of `x`, as float64: a torch tensor for a torch `x`, and else an array.
 
     `positions` are integers that broadcast to [batch, tokens], or with several axes are
-    [axes, batch, tokens]. With `coordinates="real"` they may be floats. `keys` matters under xPos,
+    [axes, batch, tokens]. With `coordinates="real"` they may be floats, and a
+    `Grid` may stand for them. `keys` matters under xPos,
     which gives keys the reciprocal gain.
     docs/fused.md has the arguments that add a norm or attention.
     """
@@ -185,7 +186,7 @@ def _attend(
     if y.dtype != q.dtype:
         raise UsageError(f"y is {y.dtype}; attention's result must be {q.dtype}, as x is")
     positions, coordinates = given
-    if as_array(positions).shape[-1:] != k.shape[1:2]:
+    if isinstance(positions, Grid) or as_array(positions).shape[-1:] != k.shape[1:2]:
         raise UsageError(f"attention needs the position of each of its {k.shape[1]} keys")
     ids = positions_of(positions, k, spec, coordinates)
     last_ids = ids.last(q.shape[1])
@@ -230,7 +231,11 @@ def _cause(
     fields = {"dtype": call.dtype.decode(), "batch": call.batch, "tokens": call.tokens}
     fields |= {"q_heads": call.heads, "positions": at.ids.ravel().tolist(), "inverse": call.inverse}
     if at.spacing:
-        fields["spacing"] = at.spacing[0]["step"]
+        # A case has one spacing for all axes.
+        steps = np.reshape([axis["step"] for axis in at.spacing], (-1, *[1] * (at.ids.ndim - 1)))
+        at = positions_of(at.ids * steps, x, spec, "real")
+        fields |= {"positions": at.ids.ravel().tolist()}
+        fields |= {"spacing": at.spacing[0]["step"] if at.spacing else 1}
     if y.dtype != x.dtype:
         fields["output"] = {"dtype": call.output_dtype.decode(), "scale": call.output_scale}
     case = json.dumps({"spec": json.loads(call.spec), "calls": [fields]})
