@@ -67,6 +67,7 @@ void add_feature_options(CLI::App& command, Declaration& declaration) {
   };
   std::apply(add_all, fields(static_cast<const FusedDeclaration*>(nullptr)));
   group = "Positions (docs/positions.md)";
+  add("table_layout", declaration.table_layout);
   std::apply(add_all, fields(static_cast<const PositionalDeclaration*>(nullptr)));
 }
 

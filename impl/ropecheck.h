@@ -64,7 +64,8 @@ enum {
   ROPECHECK_TABLE_SPLIT = 0, /* One entry per plane. */
   ROPECHECK_TABLE_CONCAT =
       1, /* call->table has cos then sin in each row; cos and sin are its views. */
-  ROPECHECK_TABLE_DOUBLED = 2 /* One entry per rotated channel, arranged as the pairing is. */
+  ROPECHECK_TABLE_DOUBLED = 2, /* One entry per rotated channel, arranged as the pairing is. */
+  ROPECHECK_TABLE_FULL = 3     /* As DOUBLED, and each result must take the entry of its channel. */
 };
 enum { ROPECHECK_Q = 0, ROPECHECK_QK = 1, ROPECHECK_QKV = 2 };
 enum { ROPECHECK_POSITIONS_PER_ROW = 0, ROPECHECK_POSITIONS_SHARED = 1 };
@@ -438,8 +439,9 @@ typedef struct ropecheck_plugin {
   int32_t padded_sequences;   /* Nonzero: it takes cu_seqlens_padded. */
   int32_t grid_coordinates;   /* ROPECHECK_GRID_...: it takes call->grid, and no positions. */
   int32_t prefix_tokens;      /* Before the cells; they are not rotated. */
-  int32_t grid_text; /* Nonzero: text follows, from one past the largest height or width. */
-  double grid_scale; /* Multiplies every coordinate. Default: 1. */
+  int32_t grid_text;   /* Nonzero: text follows, from one past the largest height or width. */
+  double grid_scale;   /* Multiplies every coordinate. Default: 1. */
+  int32_t table_heads; /* Nonzero: cos and sin have the axes of q, and differ by head. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

@@ -15,28 +15,36 @@ void pass_through(const Bounds& bounds, BoundedValues& values, Index element) {
 template <class Real>
 class HeadRotator {
  public:
-  HeadRotator(const Bounds& bounds, BoundedValues& values, const JudgedCall& asked)
-      : bounds_(bounds), values_(values), asked_(asked), rotors_(bounds.form().planes.size()) {}
+  HeadRotator(const Bounds& bounds, BoundedValues& values, const JudgedCall& asked,
+              TableShift shift)
+      : bounds_(bounds),
+        values_(values),
+        asked_(asked),
+        shift_(shift),
+        rotors_(bounds.form().planes.size()),
+        second_rotors_(shift.by_half != 0 ? rotors_.size() : 0) {}
 
   void run() {
     const Shape shape = values_.shape;
     const Index queries = shape.heads - asked_.key_heads;
     for (Index vector = 0; vector < shape.vectors(); ++vector) {
       const Index head = vector % shape.heads;
-      if (head == 0 || (head == queries && bounds_.form().decays()))
-        aim(vector / shape.heads, head < queries ? Side::query : Side::key);
+      if (head == 0 || shift_.by_head != 0 || (head == queries && bounds_.form().decays()))
+        aim(vector / shape.heads, head, head < queries ? Side::query : Side::key);
       is_in_range(vector) ? rotate(vector)
                           : values_.give_up(vector * shape.channels, shape.channels);
     }
   }
 
  private:
-  void aim(Index token, Side side) {
+  void aim(Index token, Index head, Side side) {
     Index farthest = 0;
     for (int i = 0; i < std::ssize(rotors_); ++i) {
       const Index position = position_of(asked_.positions, values_.shape.all_tokens(),
                                          bounds_.form().planes[i], token);
-      rotors_[i] = bounds_.rotor<Real>(i, position, side);
+      rotors_[i] = bounds_.rotor<Real>(i, position + shift_.of(head, false), side);
+      if (!second_rotors_.empty())
+        second_rotors_[i] = bounds_.rotor<Real>(i, position + shift_.of(head, true), side);
       if (std::abs(position) > std::abs(farthest)) farthest = position;
     }
     gains_ = bounds_.gains(farthest, side);
@@ -61,11 +69,15 @@ class HeadRotator {
     long double squares = 0;
     for (std::size_t i = 0; i < rotors_.size(); ++i) {
       const Plane& plane = bounds_.form().planes[i];
-      const auto [y, bound] = enclose<Real>(rotors_[i], {exact[plane.first], exact[plane.second]},
-                                            {radius[plane.first], radius[plane.second]});
+      const auto enclosed = [&](const Rotor<Real>& rotor) {
+        return enclose<Real>(rotor, {exact[plane.first], exact[plane.second]},
+                             {radius[plane.first], radius[plane.second]});
+      };
+      const Enclosure<Real> y0 = enclosed(rotors_[i]);
+      const Enclosure<Real> y1 = second_rotors_.empty() ? y0 : enclosed(second_rotors_[i]);
       for (const auto& [channel, value, error] :
-           {std::tuple{plane.first, y.first, bound.first},
-            std::tuple{plane.second, y.second, bound.second}}) {
+           {std::tuple{plane.first, y0.exact.first, y0.bound.first},
+            std::tuple{plane.second, y1.exact.second, y1.bound.second}}) {
         exact[channel] = static_cast<double>(value);
         radius[channel] = static_cast<double>(error + std::fabs(value - exact[channel]));
         squares += static_cast<long double>(value) * value;
@@ -86,14 +98,17 @@ class HeadRotator {
   const Bounds& bounds_;
   BoundedValues& values_;
   const JudgedCall& asked_;
+  TableShift shift_;
   std::vector<Rotor<Real>> rotors_;
+  std::vector<Rotor<Real>> second_rotors_;  ///< Empty unless second channels have their own.
   GainRange gains_;
   Rounding noise_;
 };
 
-void rotate_all(const Bounds& bounds, BoundedValues& values, const JudgedCall& asked) {
-  bounds.dtype() == DType::f64 ? HeadRotator<long double>(bounds, values, asked).run()
-                               : HeadRotator<double>(bounds, values, asked).run();
+void rotate_all(const Bounds& bounds, BoundedValues& values, const JudgedCall& asked,
+                TableShift shift) {
+  bounds.dtype() == DType::f64 ? HeadRotator<long double>(bounds, values, asked, shift).run()
+                               : HeadRotator<double>(bounds, values, asked, shift).run();
 }
 
 /// One head of a result, with what it may be.
@@ -139,12 +154,12 @@ BoundedValues results_for(const Bounds& bounds, const Tensor& x, const JudgedCal
     const std::optional<DType> held = step->reads_rotated_as(bounds.types());
     if (!held) continue;
     rotate_all(bounds.with_steps({std::make_shared<ConversionStep>(Conversion{*held})}), values,
-               asked);
+               asked, bounds.effect().table_shift);
     step->succeed(values, bounds.types());
     for (Index i = 0; i < values.shape.elements(); ++i) pass_through(bounds, values, i);
     return values;
   }
-  rotate_all(bounds, values, asked);
+  rotate_all(bounds, values, asked, bounds.effect().table_shift);
   return values;
 }
 

@@ -11,7 +11,8 @@ void copy_head(const Tensor& from, Index source, Tensor& to, Index destination) 
 
 Call probe_call(const Declaration& declaration, DType dtype, const std::vector<Index>& positions) {
   const bool in_rows = declaration.layout == Layout::bsd;
-  const Index k_heads = declaration.takes_k() ? 1 : 0;
+  const Index of_k = declaration.table_heads && !in_rows ? kProbeHeads / 2 : 1;
+  const Index k_heads = declaration.takes_k() ? of_k : 0;
   Call call{.dtype = dtype,
             .batch = in_rows ? kProbeHeads : 1,
             .tokens = std::ssize(positions),

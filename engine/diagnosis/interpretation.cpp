@@ -75,6 +75,20 @@ Pair<int> Interpretation::channels(int plane, Pairing pairing) const {
   return {spec.rotated().begin + first, spec.rotated().begin + second};
 }
 
+Rotor<long double> Interpretation::rotor_for(const Bounds& limits, int plane, Index position,
+                                             Index head, bool is_second) const {
+  const auto with = [&](TableEntry entry) {
+    if (misread) entry = misread(entry);
+    return limits.rotor<long double>(
+        plane, position + limits.effect().table_shift.of(entry.head, entry.is_second), side);
+  };
+  Rotor<long double> rotor = with({head, is_second, false});
+  if (!misread) return rotor;
+  const Rotor<long double> of_sin = with({head, is_second, true});
+  std::tie(rotor.turn.sin, rotor.cross) = std::pair(of_sin.turn.sin, of_sin.cross);
+  return rotor;
+}
+
 void Interpretation::for_each_plane(const std::function<void(const PlaneSample&)>& visit) const {
   if (!rotates) return;
   const Bounds limits = bounds();
@@ -83,12 +97,16 @@ void Interpretation::for_each_plane(const std::function<void(const PlaneSample&)
   const auto asked = lower(spec, length);
   const Shape shape = x.shape();
   std::vector<Rotor<long double>> rotors(spec.planes());
+  std::vector<Rotor<long double>> second_rotors(made.table_shift.by_half != 0 ? rotors.size() : 0);
   for (Index vector = 0; vector < shape.vectors(); ++vector) {
     const auto place_of = [&](int plane) {
       return limits.form().planes[plane].axis * shape.all_tokens() + vector / shape.heads;
     };
-    for (int i = 0; i < spec.planes() && vector % shape.heads == 0; ++i) {
-      rotors[i] = limits.rotor<long double>(i, positions[place_of(i)], side);
+    const Index head = vector % shape.heads;
+    for (int i = 0; i < spec.planes() && (head == 0 || made.table_shift.by_head != 0); ++i) {
+      rotors[i] = rotor_for(limits, i, positions[place_of(i)], head, false);
+      if (!second_rotors.empty())
+        second_rotors[i] = rotor_for(limits, i, positions[place_of(i)], head, true);
       // The bound has the drift of the spec's frequency, and a faster plane drifts more.
       const double faster =
           std::fabs(limits.form().planes[i].frequency / asked->planes[i].frequency) /
@@ -109,7 +127,8 @@ void Interpretation::for_each_plane(const std::function<void(const PlaneSample&)
                           positions[place_of(i)],
                           limits.form().planes[i].frequency * made.sin_sign,
                           pair(x, made.reads),
-                          pair(y, made.writes)};
+                          pair(y, made.writes),
+                          second_rotors.empty() ? nullptr : &second_rotors[i]};
       // As in the judge, a result that may have overflowed says nothing.
       const long double size = std::fabs(p.x.first) + std::fabs(p.x.second);
       const auto may_overflow = [&] {
@@ -171,7 +190,8 @@ Interpretation Interpretation::corrected() const {
   for_each_plane([&](const PlaneSample& p) {
     const auto [first, second] = channels(p.plane, made.writes);
     right.y.set(p.vector, first, static_cast<double>(p.rotor().turn(p.x).first));
-    right.y.set(p.vector, second, static_cast<double>(p.rotor().turn(p.x).second));
+    const Rotor<long double>& of_second = p.second_rotor != nullptr ? *p.second_rotor : p.rotor();
+    right.y.set(p.vector, second, static_cast<double>(of_second.turn(p.x).second));
   });
   return right;
 }

@@ -19,11 +19,16 @@ struct PlaneSample {
   double frequency;  ///< Signed, as the plane should turn.
   Pair<long double> x;
   Pair<long double> y;
+  /// Where the table gives the second channel other entries than the first.
+  const Rotor<long double>* second_rotor = nullptr;
 
   const Rotor<long double>& rotor() const { return rotors[plane]; }
   /// Whether each element of y is within the bound of what `turning` makes of `input`.
   Pair<bool> fits(const Rotor<long double>& turning, Pair<long double> input) const;
-  Pair<bool> fits() const { return fits(rotor(), x); }
+  Pair<bool> fits() const {
+    const Pair<bool> both = fits(rotor(), x);
+    return {both.first, second_rotor != nullptr ? fits(*second_rotor, x).second : both.second};
+  }
   bool is_right() const;
   /// y over its exact value: the angle and the length that are too much.
   std::complex<double> excess() const;
@@ -33,6 +38,13 @@ struct PlaneSample {
 
 /// For each element of an output, whether an account gives it.
 using Marks = std::vector<bool>;
+
+/// One entry of a table that differs by head or by half.
+struct TableEntry {
+  Index head;
+  bool is_second;
+  bool is_sin;
+};
 
 struct Interpretation {
   Interpretation(const Observation& observation, const Precision& precision);
@@ -69,8 +81,14 @@ struct Interpretation {
   Delivery delivery;
   /// Applied after lowering, for what no spec can say.
   std::function<void(NormalForm&)> reshape;
+  /// If set, the entry that the kernel reads in place of each one.
+  std::function<TableEntry(TableEntry)> misread;
   Tensor x;
   Tensor y;
+
+ private:
+  Rotor<long double> rotor_for(const Bounds& limits, int plane, Index position, Index head,
+                               bool is_second) const;
 };
 
 }  // namespace ropecheck

@@ -94,7 +94,7 @@ fs::path input_of(const Vector& vector, const fs::path& folder) {
 Manifest choose_vectors(std::span<const Declaration> declarations, const VectorOptions& options) {
   const Declaration& first = declarations.front();
   Manifest manifest{options.seed, first.precision, first.angles, {},
-                    first.gain,   first.tensors,   first};
+                    first.gain,   first.tensors,   first,        first.table_layout};
   for (const Declaration& declaration : declarations) {
     const auto add = [&](const char* name, CaseScale scale, Index count) {
       const Property& property = find_property(name);

@@ -9,8 +9,8 @@
 namespace ropecheck {
 
 JSON_FIELDS(Vector, ALWAYS(name, gain), always("case", &T::c));
-JSON_FIELDS(Manifest, ALWAYS(seed, precision, angles), IF_SET(gain, tensors, declared),
-            ALWAYS(vectors));
+JSON_FIELDS(Manifest, ALWAYS(seed, precision, angles),
+            IF_SET(gain, tensors, declared, table_layout), ALWAYS(vectors));
 
 namespace {
 
@@ -36,6 +36,7 @@ Declaration Manifest::declaration() const {
   Declaration d = recorded_declaration(precision, gain);
   static_cast<DeclaredFeatures&>(d) = declared;
   d.angles = angles;
+  d.table_layout = table_layout;
   d.position_form = recorded_position_form(d);
   d.tensors = tensors;
   return d;

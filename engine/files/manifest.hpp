@@ -25,6 +25,7 @@ struct Manifest {
   GainPlace gain = GainPlace::applied;
   Tensors tensors = Tensors::q;
   DeclaredFeatures declared;
+  TableLayout table_layout = TableLayout::split;
 
   /// Of the kernel, but for the specs and sizes that it takes.
   Declaration declaration() const;

@@ -13,7 +13,8 @@
 
 namespace ropecheck {
 
-NAMED_ENUM(TableLayout, split, concat, doubled);
+/// `full` is laid out as `doubled`, and a plane's two entries may differ.
+NAMED_ENUM(TableLayout, split, concat, doubled, full);
 NAMED_ENUM(Tensors, q, qk, qkv);
 NAMED_ENUM(Sharing, per_row, shared);
 /// Under `implied`, the kernel counts each sequence from its start.

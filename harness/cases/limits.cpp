@@ -63,6 +63,7 @@ Call within_limits(const Declaration& d, Call call) {
   call.batch = std::clamp(call.batch, fewest, allowed_rows(d, call.tokens));
   call.q_heads = std::min(call.q_heads, or_unlimited(d.max_heads));
   if (call.k_heads > 0) call.k_heads = d.shared_key ? 1 : std::gcd(call.k_heads, call.q_heads);
+  if (call.k_heads > 0 && d.table_heads) call.k_heads = call.q_heads;
   return call;
 }
 

@@ -56,7 +56,7 @@ void add_call_traits(std::vector<Trait>& all) {
       {"unequal q and k heads",
        [](const SentCall& s) { return s.call.k_heads > 0 && s.call.k_heads != s.call.q_heads; },
        [](const Declaration& d) {
-         return d.takes_k() && d.layout != Layout::bsd && d.max_heads != 1;
+         return d.takes_k() && d.layout != Layout::bsd && d.max_heads != 1 && !d.table_heads;
        }});
   all.push_back({"strided views", [](const SentCall& s) { return s.call.storage.has_views(); },
                  [](const Declaration& d) { return d.strides != Strides::dense; }});

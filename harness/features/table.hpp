@@ -62,6 +62,7 @@ const Feature& grid_feature();
 const Feature& coordinates_feature();
 const Feature& norm_feature();
 const Feature& inverse_feature();
+const Feature& uneven_table_feature();
 const Feature& conversion_feature();
 const Feature& cache_type_feature();
 const Feature& scales_feature();
@@ -77,10 +78,11 @@ inline auto all_features() {
                     &sharding_feature(),     &sequence_padding_feature(),
                     &grid_feature(),         &coordinates_feature(),
                     &norm_feature(),         &inverse_feature(),
-                    &conversion_feature(),   &cache_type_feature(),
-                    &scales_feature(),       &paging_feature(),
-                    &slots_feature(),        &padding_feature(),
-                    &side_tensors_feature(), &attention_feature()};
+                    &uneven_table_feature(), &conversion_feature(),
+                    &cache_type_feature(),   &scales_feature(),
+                    &paging_feature(),       &slots_feature(),
+                    &padding_feature(),      &side_tensors_feature(),
+                    &attention_feature()};
 }
 
 }  // namespace ropecheck

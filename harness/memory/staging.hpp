@@ -76,15 +76,18 @@ class Staging {
   void stage_indices(Operand operand, Shape shape, const Placement& placement,
                      std::span<const Index> values);
   void stage_indices(Operand operand, std::span<const Index> values);
-  void stage_floats(Operand operand, const Tensor& values, const Placement& placement);
+  void stage_floats(Operand operand, const Tensor& values, const Placement& placement,
+                    Index alignment = 1);
   void stage_frequencies();
   void stage_tables();
+  void stage_tables_by_head();
   struct NamedRow {
     Index row;
     std::array<Index, kAxisLimit> positions;  ///< For each axis.
   };
   std::vector<NamedRow> named_rows(Index rows) const;
-  Tensor table_row(Operand operand, const NamedRow& named) const;
+  double table_entry(Operand operand, int plane, Index position) const;
+  Tensor table_row(Operand operand, const NamedRow& named, Index head = 0) const;
   std::span<const std::byte> whole_table(Operand operand, Index rows) const;
 
   const Declaration& declaration_;

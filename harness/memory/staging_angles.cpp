@@ -76,9 +76,10 @@ void Staging::stage_position_ids() {
   stage_floats(Operand::positions, coordinates, placement);
 }
 
-void Staging::stage_floats(Operand operand, const Tensor& values, const Placement& placement) {
-  const Strided tensor =
-      buffers_->place(operand, laid_out(element_of(values.dtype()), values.shape(), placement));
+void Staging::stage_floats(Operand operand, const Tensor& values, const Placement& placement,
+                           Index alignment) {
+  const Strided tensor = buffers_->place(
+      operand, laid_out(element_of(values.dtype()), values.shape(), placement), 0, alignment);
   buffers_->write(tensor, values);
   frame_.tensors[operand] = buffer_of(tensor, placement.dimensions);
 }
@@ -117,36 +118,58 @@ std::vector<Staging::NamedRow> Staging::named_rows(Index rows) const {
   return named;
 }
 
-Tensor Staging::table_row(Operand operand, const NamedRow& named) const {
+double Staging::table_entry(Operand operand, int plane, Index position) const {
   const Delivery delivery = inputs_.delivery;
-  const Spec& spec = inputs_.spec;
-  const int planes = spec.planes();
-  Tensor row(delivery.dtype, {1, 1, 1, table_width(declaration_.table_layout, spec)});
+  if (operand == Operand::angles)
+    return unsigned_for(inputs_.spec, oracle_.delivered_angle(plane, position, delivery.dtype));
+  const auto turn = oracle_.delivered_turn<double>(plane, position, Side::query, delivery);
+  return operand == Operand::sin ? unsigned_for(inputs_.spec, turn.sin) : turn.cos;
+}
+
+Tensor Staging::table_row(Operand operand, const NamedRow& named, Index head) const {
+  const int planes = inputs_.spec.planes();
+  const TableShift shift = call_.table_shift;
+  const TableLayout layout = declaration_.table_layout;
+  Tensor row(inputs_.delivery.dtype, {1, 1, 1, table_width(layout, inputs_.spec)});
   for (int i = 0; i < planes; ++i) {
     const int plane = i % oracle_.form().spec.planes();
-    const Index position = named.positions.at(oracle_.form().planes[plane].axis);
-    double value = 0;
-    if (operand == Operand::angles) {
-      value = unsigned_for(spec, oracle_.delivered_angle(plane, position, delivery.dtype));
-    } else {
-      const auto turn = oracle_.delivered_turn<double>(plane, position, Side::query, delivery);
-      value = operand == Operand::sin ? unsigned_for(spec, turn.sin) : turn.cos;
-      if (operand == Operand::table) row.set(0, planes + i, unsigned_for(spec, turn.sin));
-    }
-    const Pair<int> columns = declaration_.table_layout == TableLayout::doubled
-                                  ? channels_of(output_pairing(spec.pairing), planes, i)
+    const Index position =
+        named.positions.at(oracle_.form().planes[plane].axis) + shift.of(head, false);
+    const double value = table_entry(operand, plane, position);
+    if (operand == Operand::table)
+      row.set(0, planes + i, table_entry(Operand::sin, plane, position));
+    const Pair<int> columns = layout >= TableLayout::doubled
+                                  ? channels_of(output_pairing(inputs_.spec.pairing), planes, i)
                                   : Pair<int>{i, i};
+    row.set(0, columns.second,
+            shift.by_half == 0 ? value : table_entry(operand, plane, position + shift.by_half));
     row.set(0, columns.first, value);
-    row.set(0, columns.second, value);
   }
   return row;
+}
+
+void Staging::stage_tables_by_head() {
+  const Shape shape{call_.batch, call_.tokens, call_.q_heads,
+                    table_width(declaration_.table_layout, inputs_.spec)};
+  for (const Operand operand : {Operand::cos, Operand::sin}) {
+    TensorBuilder table(inputs_.delivery.dtype, shape);
+    for (const NamedRow& named : named_rows(0)) {
+      for (Index head = 0; head < shape.heads; ++head) {
+        table.append(table_row(operand, named, head).data(),
+                     shape.channels * size_of(inputs_.delivery.dtype));
+      }
+    }
+    stage_floats(operand, table.finish(), {dimensions_of(declaration_.layout)},
+                 declaration_.alignment);
+  }
 }
 
 std::span<const std::byte> Staging::whole_table(Operand operand, Index rows) const {
   // Calls that follow one another mostly have the same table.
   const NormalForm& form = oracle_.form();
-  const auto key = std::tuple(form.spec, form.planes.back().frequency, form.gain,
-                              inputs_.delivery.dtype, declaration_.table_layout);
+  const auto key =
+      std::tuple(form.spec, form.planes.back().frequency, form.gain, inputs_.delivery.dtype,
+                 declaration_.table_layout, call_.table_shift.by_half);
   thread_local std::map<Operand, std::pair<std::decay_t<decltype(key)>, std::vector<std::byte>>>
       kept;
   auto& [known, table] = kept[operand];
@@ -162,6 +185,7 @@ std::span<const std::byte> Staging::whole_table(Operand operand, Index rows) con
 }
 
 void Staging::stage_tables() {
+  if (declaration_.table_heads) return stage_tables_by_head();
   const bool by_position = indexes_by_position(declaration_.angles);
   Index enough =
       std::max(kind_of(declaration_).sequence_length(call_, inputs_.stored), call_.count + 1) +

@@ -3,6 +3,7 @@
 #include "impl/plain/plugin.hpp"
 #include "impl/plain/real_coordinates.hpp"
 #include "impl/plain/sharded.hpp"
+#include "impl/plain/uneven_table.hpp"
 
 namespace ropecheck::plain {
 namespace {
@@ -31,6 +32,8 @@ const bool kGrids =
     add_plain<ShardedGrid>("grid-sharded", "a contiguous share of a grid, from a table");
 
 const bool kPositional =
+    add_plain<UnevenTableKernel>("uneven-table",
+                                 "a cos and a sin for each token, head and channel") &&
     add_plain<RealKernel>("real", "coordinates that are floats") &&
     add_plain<ForEveryModel<ZigzagKernel>>(
         "zigzag", "a zigzag share of packed sequences, from cu_seqlens alone") &&

@@ -219,6 +219,7 @@ class Contents : public std::enable_shared_from_this<Contents> {
     for (const Feature* feature : all_features()) {
       if (feature->info().flag) feature->mutate(declaration_, 0, flipped);
     }
+    if (feature_malformation(flipped)) flipped = call;
     const auto reshaped = mapcat(
         either(30, dtypes(ordinary), call.dtype),
         [self, ordinary](DType dtype) { return typed_shapes(ordinary, self->spec(), dtype); });

@@ -55,6 +55,7 @@ class Declarations(_fused.FusedDeclarations, _positional.PositionalDeclarations,
     output_dtypes: str | Sequence[str]
     converts: str
     table_layout: str
+    table_heads: bool
     validates: bool
     device: str
     backward: str

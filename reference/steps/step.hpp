@@ -64,6 +64,15 @@ struct BoundedValues {
   std::vector<double> length_error;
 };
 
+/// How many positions further on the entries of a table are taken from.
+struct TableShift {
+  Index by_head = 0;  ///< For each head after the first.
+  Index by_half = 0;  ///< For the second channel of each plane.
+
+  Index of(Index head, bool is_second) const { return head * by_head + (is_second ? by_half : 0); }
+  bool operator==(const TableShift&) const = default;
+};
+
 /// What the steps make of the exact rotation.
 struct Effect {
   DType dtype;       ///< Of the output.
@@ -72,6 +81,7 @@ struct Effect {
   double scale = 1;  ///< Multiplies every channel.
   double sin_sign = 1;
   Invariants broken;
+  TableShift table_shift = {};
 };
 
 /// What can go wrong between the rotation's last sum and the output.
