@@ -46,7 +46,8 @@ Output Session::run(const Call& call, const Tensor& x, const Tensor& v, Audit au
   const CallInputs inputs{
       call,   spec(),       reorders ? reordered : x, v, expectations_.delivery(call.dtype),
       stored, std::nullopt, conditions_.table_rows};
-  const Index length = length_after(spec(), instance_.length(), stored + call.length());
+  const Index length = length_after(spec(), instance_.length(),
+                                    kind_of(declaration()).sequence_length(call, stored));
   Staging staging(target_.arena(), declaration(), expectations_.oracle(length), inputs);
   staging.frame().holds_result = holds_results_;
   if (audit == Audit::on || call.is_empty()) staging.buffers().snapshot();

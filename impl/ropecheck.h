@@ -337,6 +337,9 @@ typedef struct ropecheck_call {
    * then the stops. Each row's tokens run through the grid with the last axis fastest. */
   const ropecheck_tensor* grid;
   const ropecheck_tensor* grid_box;
+  /* [batch], on every append: each row of the cache begins with so many tokens of padding, whose
+   * results may be anything. The token after them is at position 0. */
+  const ropecheck_tensor* left_padding;
 } ropecheck_call;
 
 typedef int (*ropecheck_callback)(void* state, const ropecheck_call* call);
@@ -349,8 +352,9 @@ typedef struct ropecheck_plugin {
   int (*create)(const ropecheck_spec* spec, void** state, ropecheck_message* message);
   void (*destroy)(void* state);
 
-  /* Set `rotate`, or `append` for a cache. A cache is given no positions: append rotates q into
-   * q_out, and writes all of its keys and values so far, the new ones too, to k_out and v_out. */
+  /* Set `rotate`, or `append` for a cache. By default a cache counts its positions: append rotates
+   * q into q_out, and writes all of its keys and values so far, the new ones too, to k_out and
+   * v_out. */
   ropecheck_callback rotate;
   ropecheck_callback append;
   ropecheck_callback truncate; /* Optional, for a cache. */
@@ -442,6 +446,13 @@ typedef struct ropecheck_plugin {
   int32_t grid_text;   /* Nonzero: text follows, from one past the largest height or width. */
   double grid_scale;   /* Multiplies every coordinate. Default: 1. */
   int32_t table_heads; /* Nonzero: cos and sin have the axes of q, and differ by head. */
+
+  /* For a cache. `evict` is optional: it drops `count` tokens after the first `keep`, and every
+   * position stays as it is. */
+  int32_t given_positions; /* Nonzero: append is handed call->positions. */
+  ropecheck_callback evict;
+  int32_t left_padding;   /* Nonzero: append is handed call->left_padding. */
+  int32_t sliding_window; /* If not 0, append returns this less 1 earlier tokens at most. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

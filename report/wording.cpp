@@ -90,6 +90,8 @@ std::string describe_call(const Call& call) {
   if (call.operation == Operation::shift) {
     return fmt::format("shift out {} after the first {}", counted(call.count, "token"), call.keep);
   }
+  if (call.operation == Operation::evict)
+    return fmt::format("evict {} after the first {}", counted(call.count, "token"), call.keep);
   Phrases phrases{
       (call.operation == Operation::append ? "append " : "") + std::string(name(call.dtype)),
       fmt::format("batch {}", call.batch), counted(call.sent_tokens(), "token"),
@@ -97,6 +99,8 @@ std::string describe_call(const Call& call) {
           ? counted(call.q_heads, "head")
           : fmt::format("{} q and {}", call.q_heads, counted(call.k_heads, "k head"))};
   describe_features(FeaturePart::shape, call, phrases);
+  if (!call.left_padding.empty())
+    phrases.push_back(fmt::format("left padding [{}]", fmt::join(call.left_padding, ", ")));
   if (!call.positions.empty() && !call.grid)
     phrases.push_back("positions " + positions_text(call, call.positions));
   if (!call.second_positions.empty() && !call.grid)

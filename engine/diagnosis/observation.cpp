@@ -30,7 +30,8 @@ class Recorder {
       return take(inputs.x, Dimension::heads, index_range(begin, end));
     };
     const auto fresh = [&](const Tensor& all) {
-      return take(all, Dimension::tokens, index_range(inputs.stored, all.shape().tokens));
+      return take(all, Dimension::tokens,
+                  index_range(kept_by(call, inputs.stored), all.shape().tokens));
     };
     Observation* q = add_fresh(exchange, Part::q, heads(0, call.q_heads), output.q);
     Observation* k =
@@ -64,7 +65,10 @@ class Recorder {
     const SentCall sent{declaration_, exchange.inputs.spec, exchange.inputs.call};
     const Product source =
         part == Part::v ? Product::v : (part == Part::q ? Product::q : Product::k);
-    for (Tensor* tensor : {&x, &y}) blank_padding(sent.call, *tensor);
+    for (Tensor* tensor : {&x, &y}) {
+      blank_padding(sent.call, *tensor);
+      blank_left_padding(sent.call, sent.call.positions, *tensor);
+    }
     if (!declaration_.is_fused() || x.shape().elements() == 0)
       return add(exchange, part, std::move(x), std::move(y));
     const bool is_converted_in_the_cache = !gives(declaration_, source) && y.dtype() != x.dtype();
@@ -81,16 +85,20 @@ class Recorder {
   void add_stored(const Exchange& exchange, Part part, const Tensor& before, const Tensor& now) {
     Tensor kept = before;
     std::vector<Index> moves(before.shape().tokens);
-    for (const Call& call : removals_) {
+    std::vector<Call> calls = removals_;
+    calls.push_back(exchange.inputs.call);
+    for (const Call& call : calls) {
       const Removal removal = removal_of(call, std::ssize(moves));
       remove_from(kept, removal);
       remove_from(moves, removal);
+      if (call.operation != Operation::shift) continue;
       for (Index& move : std::span(moves).subspan(removal.begin)) move -= removal.count;
     }
     Observation* added = add(exchange, part, std::move(kept),
                              take(now, Dimension::tokens, index_range(0, std::ssize(moves))));
     if (added == nullptr) return;
-    added->positions = consecutive_positions(added->call.batch, std::ssize(moves), 0);
+    added->positions =
+        consecutive_positions(added->spec.axis_count() * added->call.batch, std::ssize(moves), 0);
     for (Index& position : added->positions) position = moves[position];
     if (!removals_.empty()) added->before_removals = before;
   }

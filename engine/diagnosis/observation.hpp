@@ -31,7 +31,7 @@ struct Observation {
   const Observation* previous = nullptr;  ///< The same part of the last call on this instance.
   const Observation* sibling = nullptr;   ///< k for q, and q for k.
 
-  Index length() const { return stored + call.length(); }
+  Index length() const { return (call.positions.empty() ? stored : 0) + call.length(); }
 };
 
 /// A deque, so that `previous` and `sibling` stay valid.

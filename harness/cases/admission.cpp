@@ -21,7 +21,9 @@ bool contains(const Range& range, const T& value) {
 
 Objection position_objection(const Declaration& d, const Spec& spec, const Call& call,
                              const std::vector<Index>& positions) {
-  if (positions.empty()) return std::nullopt;
+  // A cache that counts its positions has them checked as a whole script.
+  if (positions.empty() || (call.operation == Operation::append && !d.given_positions))
+    return std::nullopt;
   if (d.has_grid()) {
     return positions == derived_positions(d, call, positions) ? Objection{}
                                                               : "positions are not the grid's";

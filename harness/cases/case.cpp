@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/features/feature.hpp"
+#include "harness/kinds/stored_tokens.hpp"
 
 namespace ropecheck {
 
@@ -16,7 +17,9 @@ bool Storage::has_views() const {
 }
 
 std::vector<Index> Call::positions_after(Index stored) const {
-  return operation == Operation::append ? consecutive_positions(batch, tokens, stored) : positions;
+  return operation == Operation::append && positions.empty()
+             ? consecutive_positions(batch, tokens, stored)
+             : positions;
 }
 
 std::vector<Index> selected(const Call& call, const std::vector<Index>& by_token,
@@ -41,6 +44,10 @@ Call select(const Call& call, Dimension dimension, std::span<const Index> indice
   (dimension == Dimension::batch ? part.batch : part.tokens) = std::ssize(indices);
   for (const auto member : {&Call::positions, &Call::second_positions})
     part.*member = selected(call, call.*member, dimension, indices);
+  if (dimension == Dimension::batch && !call.left_padding.empty()) {
+    part.left_padding.clear();
+    for (const Index row : indices) part.left_padding.push_back(left_padding_of(call, row));
+  }
   for (const Feature* feature : all_features())
     feature->follow_selection(call, dimension, indices, part);
   return part;

@@ -67,7 +67,7 @@ struct Storage {
   bool operator==(const Storage&) const = default;
 };
 
-NAMED_ENUM(Operation, rotate, append, truncate, shift);
+NAMED_ENUM(Operation, rotate, append, truncate, shift, evict);
 
 struct Call : CallFeatures {
   Operation operation = Operation::rotate;
@@ -77,14 +77,20 @@ struct Call : CallFeatures {
   Index q_heads = 1;
   Index k_heads = 0;
 
-  std::vector<Index> positions;  ///< [axes, batch, tokens]; a cache operation has none.
+  /// [axes, batch, tokens]. An append has none where each token's position is its slot. Those of
+  /// left padding are negative.
+  std::vector<Index> positions;
   /// Like `positions`, for properties that relate two rotations; else empty.
   std::vector<Index> second_positions;
   Data data;
   Storage storage;
 
-  Index keep = 0;  ///< For truncate and shift, as in the C header.
+  Index keep = 0;  ///< For truncate, shift and evict, as in the C header.
   Index count = 0;
+  /// For an append: the tokens of padding that each row begins with. Those not listed have none.
+  std::vector<Index> left_padding;
+  /// For an append: the cache first drops all but its last sliding_window - 1 tokens, unless 0.
+  Index sliding_window = 0;
 
   bool carries_data() const {
     return operation == Operation::rotate || operation == Operation::append;

@@ -20,7 +20,8 @@ void validate_specs(const Declaration& d) {
           "a rotated tail needs partial rotation");
   const bool several_axes = d.spec ? d.spec->axis_count() > 1 : d.axes != Declaration{}.axes;
   require(!several_axes || has_position_ids(d) || d.has_grid(),
-          "several axes need a grid or a position for each token, which offsets and caches lack");
+          "several axes need a grid or a position for each token, which offsets and a cache that "
+          "counts lack");
   for (const int count : d.axis_counts) require_within("one of axis_counts", count, 2, kAxisLimit);
   for (const int head_dim : d.head_dims) {
     validate(Spec{.head_dim = head_dim, .rotary_dim = d.partial ? 2 : head_dim});

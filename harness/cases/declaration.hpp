@@ -78,6 +78,13 @@ struct Declaration : DeclaredFeatures {
   bool cache = false;
   bool truncates = false;
   bool shifts = false;
+  bool evicts = false;
+  bool given_positions = false;  ///< The cache is handed them, and does not count.
+  bool left_padding = false;
+  Index sliding_window = 0;
+
+  /// Instances are dear, so one serves all the cases of a spec.
+  bool built_once = false;
   /// Each new shape costs a compilation, so cases should share a few.
   bool compiles = false;
   /// The backward pass is a gradient. Sums of zeros in it may change the sign of a zero.

@@ -5,6 +5,7 @@
 #include "harness/features/feature.hpp"
 #include "harness/features/grid.hpp"
 #include "harness/features/sharding.hpp"
+#include "harness/kinds/cache_scripts.hpp"
 
 namespace ropecheck {
 namespace {
@@ -48,6 +49,7 @@ std::vector<Index> derived_positions(const Declaration& declaration, const Call&
 }
 
 void derive_positions(const Declaration& declaration, Case& c) {
+  if (declaration.cache) return count_positions(declaration, c);
   const bool is_implied = declaration.position_form == PositionForm::implied;
   if (!is_implied && declaration.sharding == Sharding::none) return;
   for (Call& call : c.calls) {

@@ -58,10 +58,10 @@ Objection storage_malformation(const Spec& spec, const Call& call) {
 }
 
 Objection contents_malformation(const Spec& spec, const Call& call) {
-  const Index positions =
-      call.operation == Operation::rotate ? spec.axis_count() * call.batch * call.tokens : 0;
-  if (call.operation != Operation::rotate && !call.positions.empty())
-    return "a cache operation takes no positions";
+  const bool has_positions =
+      call.operation == Operation::rotate || (call.carries_data() && !call.positions.empty());
+  const Index positions = has_positions ? spec.axis_count() * call.batch * call.tokens : 0;
+  if (!has_positions && !call.positions.empty()) return "a removal from a cache takes no positions";
   if (std::ssize(call.positions) != positions) {
     return fmt::format("there are {} positions, not {}", call.positions.size(), positions);
   }
@@ -76,8 +76,8 @@ Objection contents_malformation(const Spec& spec, const Call& call) {
 }
 
 Objection call_malformation(const Spec& spec, const Call& call) {
-  for (const Index size :
-       {call.batch, call.tokens, call.k_heads, call.q_heads - 1, call.keep, call.count}) {
+  for (const Index size : {call.batch, call.tokens, call.k_heads, call.q_heads - 1, call.keep,
+                           call.count, call.sliding_window}) {
     if (!within(size, 0, kExtentLimit)) {
       return "sizes must be from 0 (q_heads from 1) to 2^24";
     }

@@ -18,7 +18,7 @@ NAMED_ENUM(ParameterFamily, common, fused, positional);
 struct PythonParameter {
   std::string_view name;
   EnumSet<Operation> operations{Operation::rotate, Operation::append, Operation::truncate,
-                                Operation::shift};
+                                Operation::shift, Operation::evict};
   /// Asking for it declares that the kernel takes its angles in this form.
   std::optional<AngleForm> angles = std::nullopt;
   ParameterFamily family = ParameterFamily::common;
@@ -48,7 +48,7 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(q_out, in_rotate("out"))                                                             \
   ROW(k_out, in_rotate("output_dtype"))                                                    \
   ROW(v_out, )                                                                             \
-  ROW(positions, in_rotate("positions"))                                                   \
+  ROW(positions, with_data("positions"))                                                   \
   ROW(offsets, in_rotate("offset"))                                                        \
   ROW(cu_seqlens, with_data("cu_seqlens"))                                                 \
   ROW(frequencies, of_angles("frequencies", AngleForm::frequencies))                       \
@@ -79,24 +79,25 @@ constexpr PythonParameter of_angles(std::string_view name, AngleForm form) {
   ROW(k_nope_out, )                                                                        \
   ROW(cu_seqlens_padded, if_positional("cu_seqlens_padded"))                               \
   ROW(grid, if_positional("grid"))                                                         \
-  ROW(grid_box, if_positional("grid_box"))
+  ROW(grid_box, if_positional("grid_box"))                                                 \
+  ROW(left_padding, if_positional("left_padding", Operation::append))
 
 /// ROW(the field of ropecheck_call, its value unless a call sets it, its Python parameters...).
-#define ROPECHECK_SCALARS(ROW)                                                   \
-  ROW(seq_len, 0, PythonParameter{"seq_len"})                                    \
-  ROW(gain, 1, PythonParameter{"gain"})                                          \
-  ROW(output_scale, 1, in_rotate("output_scale"))                                \
-  ROW(inverse, 0, in_rotate("inverse"))                                          \
-  ROW(keep, 0, PythonParameter{"keep", {Operation::truncate, Operation::shift}}) \
-  ROW(count, 0, PythonParameter{"count", {Operation::shift}})                    \
-  ROW(q_heads, 0, if_fused("q_heads"))                                           \
-  ROW(k_heads, 0, if_fused("k_heads"))                                           \
-  ROW(eps, 0, if_fused("eps"))                                                   \
-  ROW(q_scale, 1, if_fused("q_scale"))                                           \
-  ROW(k_scale, 1, if_fused("k_scale"), if_fused("kv_scale"))                     \
-  ROW(v_scale, 1, if_fused("v_scale"))                                           \
-  ROW(softmax_scale, 1, if_fused("softmax_scale"))                               \
-  ROW(rank, 0, if_positional("rank"))                                            \
+#define ROPECHECK_SCALARS(ROW)                                                                     \
+  ROW(seq_len, 0, PythonParameter{"seq_len"})                                                      \
+  ROW(gain, 1, PythonParameter{"gain"})                                                            \
+  ROW(output_scale, 1, in_rotate("output_scale"))                                                  \
+  ROW(inverse, 0, in_rotate("inverse"))                                                            \
+  ROW(keep, 0, PythonParameter{"keep", {Operation::truncate, Operation::shift, Operation::evict}}) \
+  ROW(count, 0, PythonParameter{"count", {Operation::shift, Operation::evict}})                    \
+  ROW(q_heads, 0, if_fused("q_heads"))                                                             \
+  ROW(k_heads, 0, if_fused("k_heads"))                                                             \
+  ROW(eps, 0, if_fused("eps"))                                                                     \
+  ROW(q_scale, 1, if_fused("q_scale"))                                                             \
+  ROW(k_scale, 1, if_fused("k_scale"), if_fused("kv_scale"))                                       \
+  ROW(v_scale, 1, if_fused("v_scale"))                                                             \
+  ROW(softmax_scale, 1, if_fused("softmax_scale"))                                                 \
+  ROW(rank, 0, if_positional("rank"))                                                              \
   ROW(ranks, 1, if_positional("ranks"))
 
 #define ROPECHECK_OPERAND_ENUMERATOR(field, ...) field,

@@ -21,7 +21,8 @@ JSON_FIELDS(Storage, IF_SET(inputs, outputs, in_place, fused, broadcast, positio
 constexpr auto fields(const Call*) {
   using T = Call;
   const std::tuple own{IF_SET(operation), ALWAYS(dtype, batch, tokens, q_heads),
-                       IF_SET(k_heads, positions, second_positions, data, storage, keep, count)};
+                       IF_SET(k_heads, positions, second_positions, data, storage, keep, count,
+                              left_padding, sliding_window)};
   return std::tuple_cat(own, fields(static_cast<const CallFeatures*>(nullptr)));
 }
 
@@ -43,7 +44,8 @@ constexpr auto fields(const Declaration*) {
       if_set("table_dtype", &T::table_dtypes),
       IF_SET(table_layout, positions, position_form, index_bits, layout, strides, alignment,
              in_place, device, execution, empty, max_batch, max_tokens, max_heads, token_multiple,
-             cache, truncates, shifts, compiles, autograd, sees_spec, versions)};
+             cache, truncates, shifts, evicts, given_positions, left_padding, sliding_window,
+             built_once, compiles, autograd, sees_spec, versions)};
   return std::tuple_cat(own, fields(static_cast<const DeclaredFeatures*>(nullptr)));
 }
 

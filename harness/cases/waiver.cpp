@@ -31,8 +31,9 @@ std::vector<Index> heads_of(const Spec& /*spec*/, const Call& call, Index /*stor
 }
 
 std::vector<Index> positions_of(const Spec& /*spec*/, const Call& call, Index stored) {
-  return call.operation == Operation::rotate ? call.positions
-                                             : index_range(stored, stored + call.tokens);
+  return !call.positions.empty() || call.operation == Operation::rotate
+             ? call.positions
+             : index_range(stored, stored + call.tokens);
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ std::vector<Index> Call::steps() const {
 }
 
 Index Call::length() const {
-  if (operation == Operation::append) return tokens;
+  if (operation == Operation::append && positions.empty()) return tokens;
   Index longest = length_of(positions);
   if (share.ranks == 1 || positions.empty() || grid) return longest;
   // Other ranks may hold the end of a sequence.

@@ -15,6 +15,8 @@ Objection TargetKind::why_not(Ability ability) const {
 
 void TargetKind::validate(const Declaration& d) const {
   require(!d.truncates && !d.shifts, "truncate and shift need append");
+  require(!d.evicts && !d.given_positions && !d.left_padding && d.sliding_window == 0,
+          "evict, given_positions, left_padding and sliding_window need append");
 }
 
 Objection TargetKind::call_objection(const Declaration&, const Spec&, const Call& call) const {

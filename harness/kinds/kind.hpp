@@ -77,13 +77,15 @@ class TargetKind {
 };
 
 const TargetKind& files_kind();
+const TargetKind& handed_cache_kind();
 const TargetKind& cache_kind();
 const TargetKind& implied_kind();
 const TargetKind& rotation_kind();
 
 /// A target is of the first kind that claims it.
 inline auto all_kinds() {
-  return std::array{&files_kind(), &cache_kind(), &implied_kind(), &rotation_kind()};
+  return std::array{&files_kind(), &handed_cache_kind(), &cache_kind(), &implied_kind(),
+                    &rotation_kind()};
 }
 
 const TargetKind& kind_of(const Declaration& declaration);

@@ -27,11 +27,12 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
       stage_inputs();
       stage_outputs();
     }
-    if (has_position_ids(declaration)) stage_position_ids();
+    if (has_position_ids(declaration) && call_.carries_data()) stage_position_ids();
     stage_added(added);
     if (declaration.angles == AngleForm::frequencies) {
       stage_frequencies();
-    } else if (declaration.angles != AngleForm::spec) {
+    } else if (indexes_by_position(declaration.angles) ||
+               (declaration.angles == AngleForm::cos_sin && call_.carries_data())) {
       stage_tables();
     }
   }

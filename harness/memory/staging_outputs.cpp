@@ -2,6 +2,7 @@
 #include "harness/features/feature.hpp"
 #include "harness/features/paging.hpp"
 #include "harness/features/scales.hpp"
+#include "harness/kinds/stored_tokens.hpp"
 #include "harness/memory/staging.hpp"
 
 namespace ropecheck {
@@ -83,7 +84,7 @@ void Staging::stage_outputs() {
       continue;
     }
     Shape shape = staged_inputs_.at(own.input).shape;
-    if (product != Product::q) shape.tokens += inputs_.stored;
+    if (product != Product::q) shape.tokens += kept_by(call_, inputs_.stored);
     const bool has_nope = is_rotated(declaration_, product) && staged_inputs_.contains(own.nope);
     if (has_nope && declaration_.nope_outputs == NopeOutputs::joined)
       shape.channels = inputs_.spec.head_dim;

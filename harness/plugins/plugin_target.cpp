@@ -99,7 +99,8 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
     call.*row_of(operand).field = tensors.at(index).describe(
         *arena_, device_ && !holds_sizes(operand) ? &*device_ : nullptr, buffer);
   }
-  const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift};
+  const std::array callbacks{plugin_.rotate, plugin_.append, plugin_.truncate, plugin_.shift,
+                             plugin_.evict};
   void* state = instance_.value();
   Reply reply = after_the_device(answer_of([&](ropecheck_message* message) {
     const PoisonedMargins poisoned(*arena_, frame, declaration_.alignment);

@@ -6,7 +6,7 @@ namespace {
 struct ShiftRepeatsGain : Cache {
   static void declare(ropecheck_plugin& plugin) { plugin.schedules = "default,yarn"; }
   void move_keys(Entry& entry, Index distance) override {
-    rotate_keys(entry, turns({}, {distance}, Side::key));
+    rotate_keys(entry.keys, turns({}, {distance}, Side::key));
   }
 };
 

@@ -90,7 +90,7 @@ struct RedoingCache : Cache {
     entries() = unrotated;
 
     for (Index token = 0; token < std::ssize(unrotated); ++token)
-      rotate_keys(entries()[token], turns({}, {token}, Side::key));
+      rotate_keys(entries()[token].keys, turns({}, {token}, Side::key));
     for (Index token = 0; token < tokens(0); ++token) unrotated.push_back(entry_of(token));
     return Cache::append();
   }

@@ -10,7 +10,8 @@ void declare_every_model(ropecheck_plugin& plugin) {
   plugin.pairings |= ROPECHECK_INTERLEAVED_TO_HALF;
   plugin.windows = ROPECHECK_FRONT | ROPECHECK_TAIL;
   plugin.signs = ROPECHECK_FORWARD | ROPECHECK_REVERSED;
-  if (plugin.append != nullptr || plugin.position_form != ROPECHECK_POSITION_IDS) return;
+  const bool counts = plugin.append != nullptr && plugin.given_positions == 0;
+  if (counts || plugin.position_form != ROPECHECK_POSITION_IDS) return;
   static constexpr std::array<std::int32_t, 4> kAxisCounts{3, 2, 4, 0};
   plugin.axis_counts = kAxisCounts.data();
   plugin.pairings |= ROPECHECK_HALF_PER_AXIS;

@@ -4,6 +4,7 @@
 #include "impl/plain/real_coordinates.hpp"
 #include "impl/plain/sharded.hpp"
 #include "impl/plain/uneven_table.hpp"
+#include "impl/plain/working_caches.hpp"
 
 namespace ropecheck::plain {
 namespace {
@@ -30,6 +31,20 @@ const bool kGrids =
                                                   "cells from -1 to 1, after one token") &&
     add_plain<GridOf<ROPECHECK_GRID_CROPPED>>("grid-cropped", "a grid that is laid over a box") &&
     add_plain<ShardedGrid>("grid-sharded", "a contiguous share of a grid, from a table");
+
+struct PaddedSlidingCache : Cache {
+  static void declare(ropecheck_plugin& plugin) {
+    PaddedCache::declare(plugin);
+    SlidingCache::declare(plugin);
+    EvictingCache::declare(plugin);
+  }
+};
+
+const bool kCaches =
+    add_plain<ForEveryModel<PaddedSlidingCache>>(
+        "sliding-cache", "a KV cache with left padding, a sliding window and eviction") &&
+    add_plain<ForEveryModel<HandedCache>>("handed-cache",
+                                          "a KV cache that is handed its positions, on any axes");
 
 const bool kPositional =
     add_plain<UnevenTableKernel>("uneven-table",

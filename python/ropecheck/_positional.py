@@ -13,6 +13,14 @@ class PositionalDeclarations(TypedDict, total=False):
     grid_scale: float
     prefix_tokens: int
     grid_text: bool
+    sliding_window: int
+
+
+def declared_by_a_cache(names: Collection[str], angles: str) -> dict[str, Any]:
+    return {
+        "given_positions": "positions" in names or angles == "cos_sin",
+        "left_padding": "left_padding" in names,
+    }
 
 
 def declared_by(names: Collection[str], angles: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def requested(
         valid = [name for name in valid if name not in FUSED]
     if "positional" not in families and not required & POSITIONAL:
         valid = [name for name in valid if name not in POSITIONAL]
+    if operation == "append" and "positions" not in required:
+        valid.remove("positions")
     names = []
     for parameter in parameters:
         name = parameter.name

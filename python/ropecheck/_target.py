@@ -137,6 +137,10 @@ def _parameters_of(code: Any, families: frozenset[str]) -> dict[str, tuple[str, 
     attends = "fused" in families and hasattr(code, "attend")
     if attends or hasattr(code, "append"):
         methods = {name: getattr(code, name, None) for name in ("append", "truncate", "shift")}
+        # Any other method of that name is the class's own affair.
+        evict = getattr(code, "evict", None)
+        if callable(evict) and {"keep", "count"} <= inspect.signature(evict).parameters.keys():
+            methods["evict"] = evict
         if attends:
             methods["append"] = code.attend
     else:
@@ -178,12 +182,17 @@ def _from_signature(
     return {
         "tensors": _signature.tensors_of(names),
         "angles": angles,
-        **({} if cache else _positional.declared_by(names, angles, options)),
+        **(
+            _positional.declared_by_a_cache(names, angles)
+            if cache
+            else _positional.declared_by(names, angles, options)
+        ),
         "inverse": "inverse" in names or "backward" in options,
         "sees_spec": "spec" in everywhere,
         "cache": cache,
         "truncates": "truncate" in parameters,
         "shifts": "shift" in parameters,
+        "evicts": "evict" in parameters,
     }
 
 
