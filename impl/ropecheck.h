@@ -453,6 +453,8 @@ typedef struct ropecheck_plugin {
   ropecheck_callback evict;
   int32_t left_padding;   /* Nonzero: append is handed call->left_padding. */
   int32_t sliding_window; /* If not 0, append returns this less 1 earlier tokens at most. */
+
+  int32_t built_once; /* Nonzero: `create` is slow, so an instance serves many cases of its spec. */
 } ropecheck_plugin;
 
 #define ROPECHECK_PLUGIN_HEADER \

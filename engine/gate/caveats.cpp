@@ -68,6 +68,7 @@ Caveats caveats_of(const Result& result) {
         fmt::format("contexts of up to {} tokens", result.total.farthest_resolved + 1));
   if (result.declaration.position_form == PositionForm::implied && !result.declaration.has_grid())
     caveats.emplace_back("sequences that begin at position 0");
+  if (result.declaration.built_once) caveats.emplace_back("one instance for many cases");
   if (result.declaration.gain == GainPlace::elsewhere)
     caveats.emplace_back("a gain that is applied elsewhere");
   for (const PropertyResult& property : result.properties) {

@@ -151,6 +151,9 @@ Objection hidden_keys_objection(const Declaration& d, ScheduleKind kind) {
 Objection objection(const Declaration& d, const Spec& spec) {
   if (auto found = hidden_keys_objection(d, spec.schedule.kind)) return found;
   if (auto found = d.has_grid() ? grid_objection(d, spec) : std::nullopt) return found;
+  if (d.built_once && rule_of(spec.schedule.kind).keeps_longest(spec, kPositionLimit))
+    return fmt::format("{} remembers its calls, so its instances cannot be built once",
+                       name(spec.schedule.kind));
   if (!d.nope.empty() && spec.rotary_dim >= spec.head_dim)
     return "the target takes unrotated parts, and every channel is rotated";
   if (rule_of(spec.schedule.kind).decays && delivers_cos_sin(d.angles) && d.takes_k()) {

@@ -71,6 +71,7 @@ class CacheKind : public TargetKind {
 
   void validate(const Declaration& d) const override {
     require(d.takes_v(), "a cache takes q, k and v");
+    require(!d.built_once, "a cache starts each case empty, so it cannot be built once");
     require(d.in_place == InPlace::never, "a cache cannot work in place");
     require(d.position_form == PositionForm::ids, "a cache takes no offsets, and no grid");
     require(d.sliding_window >= 0 && d.sliding_window <= kExtentLimit,

@@ -91,6 +91,7 @@ Declaration declaration_of(const ropecheck_plugin& plugin) {
   if (plugin.precision != nullptr) d.precision = parse_precision(plugin.precision);
   d.min_position = plugin.min_position;
   if (plugin.max_position != 0) d.max_position = plugin.max_position;
+  d.built_once = plugin.built_once != 0;
   d.validates = plugin.validates != 0;
   d.tensors = choice<Tensors>(plugin.tensors, "tensors");
   d.angles = choice<AngleForm>(plugin.angles, "angles");

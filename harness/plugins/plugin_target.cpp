@@ -72,12 +72,15 @@ Reply PluginTarget::after_the_device(Reply reply) const {
 }
 
 Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
+  if (built_for_ == spec) return {};
+  if (const Reply reply = destroy_instance(); reply.answer != Answer::ok) return reply;
   const ropecheck_spec* told = spec_.emplace(spec).get();
   void* state = nullptr;
   Reply reply = answer_of([&](ropecheck_message* message) {
     return plugin_.create == nullptr ? ROPECHECK_OK : plugin_.create(told, &state, message);
   });
   if (reply.answer == Answer::ok) instance_ = state;
+  if (reply.answer == Answer::ok && declaration_.built_once) built_for_ = spec;
   return after_the_device(reply);
 }
 
@@ -112,6 +115,11 @@ Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
 }
 
 Reply PluginTarget::destroy(Seconds /*patience*/) {
+  return built_for_ ? Reply{} : destroy_instance();
+}
+
+Reply PluginTarget::destroy_instance() {
+  built_for_.reset();
   const std::optional<void*> instance = std::exchange(instance_, std::nullopt);
   return after_the_device(answer_of([&](ropecheck_message* /*message*/) {
     if (instance && plugin_.destroy != nullptr) plugin_.destroy(*instance);

@@ -24,6 +24,7 @@ class PluginTarget final : public Target {
   Reply destroy(Seconds patience) override;
 
  private:
+  Reply destroy_instance();
   /// The reply, or a crash if the callback has left the device in error.
   Reply after_the_device(Reply reply) const;
 
@@ -32,6 +33,7 @@ class PluginTarget final : public Target {
   std::unique_ptr<Arena> arena_;
   std::optional<CSpec> spec_;
   std::optional<void*> instance_;
+  std::optional<Spec> built_for_;  ///< Of an instance that outlives its case.
   std::optional<DeviceMemory> device_;
 };
 

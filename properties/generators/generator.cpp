@@ -13,6 +13,7 @@ namespace gens {
 namespace {
 
 /// For a target that compiles, so many cases in a row share their geometry, in every property.
+/// For one that is built once, they share their spec.
 constexpr Index kCasesPerGeometry = 32;
 
 /// All that a compiler might specialise on.
@@ -40,10 +41,10 @@ Gen<Call> typed_shapes(const CaseRequest& request, const Spec& spec, DType dtype
                  }});
 }
 
-Gen<Geometry> geometries(const CaseRequest& request) {
+Gen<Geometry> geometries(const CaseRequest& request, const Gen<Spec>& drawn_specs) {
   const Declaration& d = request.declaration;
   return mapcat(
-      rc::gen::pair(specs(request), dtypes(request)),
+      rc::gen::pair(drawn_specs, dtypes(request)),
       [&d, request](const std::pair<Spec, DType>& drawn) {
         const Spec& spec = drawn.first;
         return mapcat(typed_shapes(request, spec, drawn.second), [&d, spec](const Call& call) {
@@ -320,9 +321,9 @@ Gen<Call> with_features(const CaseRequest& request, FeaturePart part, const Spec
 
 rc::Gen<Case> cases_for(const Declaration& declaration, const Property& property, CaseScale scale) {
   const gens::CaseRequest request = gens::request_for(declaration, property, scale, 0);
-  return gens::mapcat(gens::geometries(request), [request](gens::Geometry geometry) {
-    return gens::cases_of(request, std::move(geometry));
-  });
+  return gens::mapcat(
+      gens::geometries(request, gens::specs(request)),
+      [request](gens::Geometry geometry) { return gens::cases_of(request, std::move(geometry)); });
 }
 
 Case generate_case(const Declaration& declaration, const Property& property, std::uint64_t seed,
@@ -336,7 +337,10 @@ Case generate_case(const Declaration& declaration, const Property& property, std
   const std::uint64_t group = scale == CaseScale::sweep ? 0 : number / kCasesPerGeometry;
   const auto geometry_key = declaration.compiles ? rc::Random::Key{seed, 0, group, 1}
                                                  : rc::Random::Key{seed, stream, number, 1};
-  Case c = sample(cases_of(request, sample(geometries(request), geometry_key)),
+  const auto drawn_specs = declaration.built_once
+                               ? just(sample(specs(request), {seed, stream, group, 2}))
+                               : specs(request);
+  Case c = sample(cases_of(request, sample(geometries(request, drawn_specs), geometry_key)),
                   {seed, stream, number, 0});
   Objection found = malformation(c);
   if (!found) found = objection(declaration, c);

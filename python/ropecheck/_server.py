@@ -28,6 +28,8 @@ _OK_TEXT = json.dumps(OK)
 _PACKAGE = os.path.dirname(__file__)
 _RECEIVE_BYTES = 8192
 _MOST_FRAMES = 12
+# The pairing property goes back and forth between two specs.
+_MOST_BUILT = 2
 _LONGEST_TEXT = 8000
 
 
@@ -81,6 +83,7 @@ class Server:
         self._memory = memory
         self._spec: Spec
         self._instance: Any = None
+        self._built: dict[str, Any] = {}  # Under built_once, by spec; the latest last.
         self._last_call: Message = {}
         self._held = HeldResults(self.framework)
 
@@ -109,7 +112,10 @@ class Server:
         self._instance = self._kernel.code
         if self._emulated:
             self._emulated.vary_by(fields)
-        if "create" in self._kernel.parameters:
+        key = json.dumps(fields)
+        if key in self._built:
+            self._instance = self._built[key]
+        elif "create" in self._kernel.parameters:
             try:
                 with _one_process():
                     self._instance = self._kernel.code(
@@ -117,6 +123,10 @@ class Server:
                     )
             except BaseException as error:
                 return _reply_to(error)
+            if self.declaration.get("built_once"):
+                self._built = dict([*self._built.items()][1 - _MOST_BUILT :]) | {
+                    key: self._instance
+                }
         return OK
 
     def _call(self, frame: Message) -> Message:

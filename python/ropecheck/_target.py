@@ -60,6 +60,7 @@ class Declarations(_fused.FusedDeclarations, _positional.PositionalDeclarations,
     device: str
     backward: str
     compiles: bool
+    built_once: bool
     gain: str
     empty: str
     max_batch: int
