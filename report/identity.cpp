@@ -131,6 +131,8 @@ std::string c_declaration(const Declaration& d) {
   if (d.norm_weight == NormWeight::one_plus_w)
     text += ".norm_weight = ROPECHECK_WEIGHT_ONE_PLUS_W, ";
   if (d.norm_order == NormOrder::after) text += ".norm_order = ROPECHECK_NORM_AFTER, ";
+  if (d.has_grid()) text += c_set("grid_coordinates", std::vector{d.grid_coordinates}, "GRID_");
+  if (d.grid_scale != 1) text += fmt::format(".grid_scale = {}, ", d.grid_scale);
   text.pop_back();
   return d.spec ? text + "\n   with " + c_spec(*d.spec) : text;
 }

@@ -5,6 +5,7 @@
 #include "engine/accuracy/derived.hpp"
 #include "engine/accuracy/probes.hpp"
 #include "engine/accuracy/sweep.hpp"
+#include "engine/accuracy/whole_row.hpp"
 #include "harness/cases/admission.hpp"
 #include "harness/cases/limits.hpp"
 #include "harness/cases/model_fit.hpp"
@@ -29,6 +30,7 @@ Spec usual_spec(std::span<const NamedTarget> targets) {
   if (!first.nope.empty())
     std::tie(spec.rotary_dim, spec.window) =
         std::pair(spec.head_dim / 4 * 2, first.windows.front());
+  if (first.axes.front() != Axes::single) share_planes_evenly(first, spec);
   for (const Pairing pairing : first.pairings) {
     spec.pairing = pairing;
     const auto refuses = [&](const NamedTarget& t) {
@@ -86,8 +88,12 @@ void require_sweepable(const NamedTarget& each, const Accuracy& accuracy,
                        const SurveyOptions& options) {
   const Declaration& declaration = each.target->declaration();
   try {
-    if (const Objection reason = kind_of(declaration).why_not(Ability::any_positions))
+    if (declaration.position_form == PositionForm::implied) {
+      if (const Objection reason = why_no_whole_row(declaration))
+        throw InputError(*reason + "; `check` judges it");
+    } else if (const Objection reason = kind_of(declaration).why_not(Ability::any_positions)) {
       throw InputError(*reason + "; report on the kernel inside it");
+    }
     if (declaration.min_position > 0)
       throw InputError("a sweep starts at position 0, which is not declared");
     if (declaration.attends()) require_lone_rotations({declaration, {}, {}});
@@ -127,7 +133,9 @@ void add_target(const NamedTarget& each, LayerAccuracy& layer, const SurveyOptio
                 Accuracy& accuracy) {
   const Declaration declaration = narrowed(each.target->declaration(), layer.layer);
   const Spec& spec = layer.layer.spec;
-  const Index reach = std::min(layer.context, highest_position(declaration, spec) + 1);
+  const Index reach = std::min(layer.context, declaration.position_form == PositionForm::implied
+                                                  ? longest_whole_row(declaration, spec)
+                                                  : highest_position(declaration, spec) + 1);
   SweepOptions how{.length = reach - reach % declaration.token_multiple,
                    .budget = options.budget,
                    .seed = options.seed,

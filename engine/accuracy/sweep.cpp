@@ -4,6 +4,7 @@
 #include "engine/accuracy/meter.hpp"
 #include "engine/accuracy/normed_probes.hpp"
 #include "engine/accuracy/probes.hpp"
+#include "engine/accuracy/whole_row.hpp"
 #include "engine/gate/investigation.hpp"
 #include "harness/cases/inputs.hpp"
 #include "harness/cases/limits.hpp"
@@ -42,6 +43,7 @@ class Sweep {
     Session session(target_, options_.conditions, spec_);
     Index start = 0;
     try {
+      if (takes_no_positions()) whole_row_ = rotate_whole_row(session, declaration_, all_probes());
       for (Index i = 0; i < total; ++i) {
         start = i < whole ? i * tokens_ : sampled[i - whole];
         start -= start % declaration_.token_multiple;
@@ -60,7 +62,7 @@ class Sweep {
     target_.destroy(options_.conditions.timeout);
     swept.measured = meter_->finish();
     if (suspect_) swept.measured.finding = finding_at(*suspect_);
-    if (worst_) swept.measured.worst_case = worst_case_at(*worst_);
+    if (worst_ && !takes_no_positions()) swept.measured.worst_case = worst_case_at(*worst_);
     return swept;
   }
 
@@ -71,7 +73,11 @@ class Sweep {
   };
 
   Index tokens_from(Index start) const { return std::min(tokens_, options_.length - start); }
-  Index length_from(Index start) const { return settled_length(spec_, start + tokens_from(start)); }
+  bool takes_no_positions() const { return declaration_.position_form == PositionForm::implied; }
+  Index length_from(Index start) const {
+    return settled_length(spec_,
+                          takes_no_positions() ? options_.length : start + tokens_from(start));
+  }
 
   const Tensor& probes_from(Index start) {
     const Tensor& all = probes_.at(lower(spec_, length_from(start)), start);
@@ -79,11 +85,23 @@ class Sweep {
     return last_probes_ = take(all, Dimension::tokens, index_range(0, tokens_from(start)));
   }
 
+  Tensor all_probes() {
+    TensorBuilder all(options_.dtype, {1, options_.length, kProbeHeads, spec_.head_dim});
+    for (Index start = 0; start < options_.length; start += tokens_) {
+      const Tensor& x = probes_from(start);
+      all.append(x.data(), x.shape().elements() * size_of(x.dtype()));
+    }
+    return all.finish();
+  }
+
   void measure(Session& session, Index start) {
     const Tensor& x = probes_from(start);
     const Call call =
         probe_call(declaration_, options_.dtype, index_range(start, start + x.shape().tokens));
-    const Output y = rotate_probes(session, call, x);
+    const Output y =
+        takes_no_positions()
+            ? Output{take(whole_row_, Dimension::tokens, index_range(start, start + call.tokens))}
+            : rotate_probes(session, call, x);
     const Bounds& bounds = session.bounds(options_.dtype, length_from(start));
     std::optional<NormedProbes> normed;
     if (declaration_.norm != NormKind::none) normed.emplace(session, call, x, y);
@@ -120,6 +138,11 @@ class Sweep {
     const Tensor& x = probes_from(token.start);
     const Index last = x.shape().tokens - 1;
     std::vector<Case> cases;
+    if (takes_no_positions()) {
+      for (const Call& call : whole_row_calls(declaration_, options_.dtype, options_.length))
+        cases.push_back({spec_, {call}});
+      return cases;
+    }
     for (const std::vector<Index>& tokens :
          {{token.index}, {token.index, last}, index_range(0, last + 1)}) {
       Case c{spec_, {probe_call(declaration_, options_.dtype, shifted(tokens, token.start))}};
@@ -172,6 +195,7 @@ class Sweep {
   Index tokens_;
   Probes probes_;
   Tensor last_probes_;
+  Tensor whole_row_;  ///< The results of a kernel that takes no positions.
   std::unique_ptr<Meter> meter_;
   std::optional<Token> worst_;
   Tensor worst_result_;

@@ -1,6 +1,7 @@
 #include "engine/identity/identify.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "engine/diagnosis/interpretation.hpp"
 #include "engine/measurement/measurement.hpp"
@@ -28,14 +29,6 @@ std::vector<int> rotary_dims_to_ask(const Declaration& declaration, int head_dim
   return dims;
 }
 
-void share_planes_evenly(Spec& spec, const Declaration& declaration) {
-  const int count = declaration.axis_counts.empty() ? 3 : declaration.axis_counts.front();
-  std::vector<int> map(spec.planes());
-  for (int i = 0; i < spec.planes(); ++i)
-    map[i] = i < spec.planes() / count * count ? i % count : 0;
-  share_planes(spec, declaration.axes.front(), map, count);
-}
-
 std::vector<Spec> questions_for(const Declaration& declaration) {
   if (declaration.spec) return {*declaration.spec};
   const auto& sizes = declaration.head_dims;
@@ -50,7 +43,7 @@ std::vector<Spec> questions_for(const Declaration& declaration) {
       Spec& spec = questions.emplace_back(
           Spec{head_dim, rotary_dim, rotary_dim + 1 >= head_dim ? 3e5 : 2e4, pairing});
       // The shape of its positions is part of how it is called.
-      share_planes_evenly(spec, declaration);
+      share_planes_evenly(declaration, spec);
       if (!declaration.nope.empty()) spec.window = declaration.windows.front();
     }
   }
@@ -174,11 +167,12 @@ Identity identify_rotation(Target& target, const Conditions& conditions,
     return std::pair(!can_preserve(declaration, dtype, {Invariant::dtype}),
                      dtype == DType::f64 ? 0x1p-20 : unit_roundoff(dtype));
   });
+  const bool is_opaque = declaration.is_fused() || declaration.has_grid();
   Identity identity;
   for (const Spec& asked : spec ? std::vector{*spec} : questions_for(declaration)) {
     Probe& probe = identity.probes.emplace_back(Probe{asked});
     try {
-      probe.measurement = declaration.is_fused() && why_unmeasurable(declaration, asked, finest)
+      probe.measurement = is_opaque && why_unmeasurable(declaration, asked, finest)
                               ? measure_by_elimination(target, conditions, asked)
                               : measure(target, conditions, asked, finest);
     } catch (const Unmeasurable& unmeasurable) {
@@ -196,12 +190,13 @@ Identity identify_rotation(Target& target, const Conditions& conditions,
   if (!main->measurement) return identity;
   // A sample shows only the rotation, so a fused kernel's precision is the first that passes.
   const std::vector<Precision> precisions =
-      declaration.is_fused() ? precisions_to_try(declaration)
-                             : precisions_met(declaration, sample(target, conditions, main->asked),
-                                              *main->measurement);
-  if (!precisions.empty() && !declaration.is_fused()) identity.precision = precisions.front();
+      is_opaque ? precisions_to_try(declaration)
+                : precisions_met(declaration, sample(target, conditions, main->asked),
+                                 *main->measurement);
+  if (!precisions.empty() && !is_opaque) identity.precision = precisions.front();
   for (Declaration& d : conventions_from(identity, declaration)) {
     d.dtypes = declaration.dtypes;
+    static_cast<GridConvention&>(d) = declaration;
     std::tie(d.norm, d.norm_weight, d.norm_order) =
         std::tie(declaration.norm, declaration.norm_weight, declaration.norm_order);
     for (const Precision& precision : precisions) {
@@ -232,11 +227,30 @@ std::vector<Declaration> with_other_norms(const Declaration& declared) {
   return others;
 }
 
+/// The declaration with each other kind of coordinates that a grid without a box may have.
+std::vector<Declaration> with_other_grids(const Declaration& declared) {
+  std::vector<Declaration> others;
+  if (!declared.has_grid() || declared.has_box() || indexes_by_position(declared.angles))
+    return others;
+  for (const double scale : {declared.grid_scale, 1.0, 2 * std::numbers::pi}) {
+    for (const GridCoordinates coordinates : all_values<GridCoordinates>()) {
+      Declaration d = declared;
+      std::tie(d.grid_coordinates, d.grid_scale) = std::pair(coordinates, scale);
+      if (d.has_grid() && !d.has_box() && d != declared && std::ranges::count(others, d) == 0 &&
+          (!d.grid_text || coordinates <= GridCoordinates::centred))
+        others.push_back(d);
+    }
+  }
+  return others;
+}
+
 }  // namespace
 
 Identity identify(Target& target, const Conditions& conditions, const std::optional<Spec>& spec) {
   Identity identity = identify_rotation(target, conditions, spec);
-  for (const Declaration& other : with_other_norms(target.declaration())) {
+  std::vector<Declaration> others = with_other_norms(target.declaration());
+  std::ranges::move(with_other_grids(target.declaration()), std::back_inserter(others));
+  for (const Declaration& other : others) {
     if (identity.suggested) break;
     Redeclared redeclared(target, other);
     if (Identity found = identify_rotation(redeclared, conditions, spec); found.suggested)

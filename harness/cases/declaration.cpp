@@ -96,6 +96,14 @@ Declaration recorded_declaration(const Precision& precision, GainPlace gain) {
           .is_recorded = true};
 }
 
+void share_planes_evenly(const Declaration& declaration, Spec& spec) {
+  const std::vector<int>& counts = declaration.axis_counts;
+  const int count = counts.empty() ? kUsualAxisCount : counts.front();
+  std::vector<int> map(spec.planes());
+  for (int i = 0; i < spec.planes() / count * count; ++i) map[i] = i % count;
+  share_planes(spec, declaration.axes.front(), map, count);
+}
+
 void validate_features(const Declaration& d) {
   for (const Feature* feature : all_features()) {
     feature->validate(d);

@@ -36,6 +36,9 @@ NAMED_ENUM(GainPlace, applied, elsewhere);
 /// What becomes of a call without tokens: an error on it is a note or a finding, or none is sent.
 NAMED_ENUM(Empty, may_refuse, required, never);
 
+/// What kernels mean by M-RoPE, and by video.
+constexpr int kUsualAxisCount = 3;
+
 struct Declaration : DeclaredFeatures {
   std::vector<Pairing> pairings;
   std::vector<DType> dtypes{DType::f32};
@@ -109,6 +112,9 @@ struct Declaration : DeclaredFeatures {
 void validate(const Declaration& declaration);
 /// The part of that which is about its features.
 void validate_features(const Declaration& d);
+
+/// Gives the spec the first axes that are declared, with about as many planes on each.
+void share_planes_evenly(const Declaration& declaration, Spec& spec);
 
 /// Files hold each token's position, unless a feature has the kernel work those out.
 inline PositionForm recorded_position_form(const Declaration& d) {

@@ -7,9 +7,6 @@
 namespace ropecheck::gens {
 namespace {
 
-/// What kernels mean by M-RoPE, and by video.
-constexpr int kUsualAxisCount = 3;
-
 using AxisMap = std::vector<int>;
 
 /// A block of planes for each axis: of about equal sizes, as in real models, or of any.
