@@ -35,6 +35,47 @@ std::string axes_text(const Interpretation& subject) {
       planes.size(), fmt::join(first, "; "));
 }
 
+/// That the planes of each axis turn by the position on another.
+std::string cause_of_map(const std::vector<int>& axes) {
+  const auto count = std::ssize(axes);
+  if (std::ranges::count(axes, axes.front()) == count)
+    return fmt::format("every plane turns by the position on axis {}", axes.front());
+  const std::vector<Index> own = index_range(0, count);
+  std::vector<std::string_view> moved;
+  for (const Index axis : own) {
+    constexpr std::array kNames{"first", "time", "height", "width"};
+    if (axes[axis] != axis) moved.emplace_back(kNames.at(kNames.size() - count + axis));
+  }
+  const bool is_an_exchange = moved.size() == 2 && std::ranges::is_permutation(axes, own);
+  return (is_an_exchange ? fmt::format("the {} axes are exchanged: ", fmt::join(moved, " and "))
+                         : "") +
+         fmt::format("the planes of axes {} turn by the positions on axes {}", fmt::join(own, ", "),
+                     fmt::join(axes, ", "));
+}
+
+void add_width_rules(Hypotheses& all) {
+  all.push_back(as_if("the widths are taken in reverse order",
+                      [](Interpretation& r) { std::ranges::reverse(r.spec.widths); }));
+  all.push_back(as_if("the widths are taken to be equal, with any rest on the first axis",
+                      [](Interpretation& r) {
+                        std::vector<int>& widths = r.spec.widths;
+                        if (widths.empty()) return;
+                        const auto count = static_cast<int>(widths.size());
+                        std::ranges::fill(widths, r.spec.planes() / count * 2);
+                        widths.front() += r.spec.planes() % count * 2;
+                      }));
+  all.push_back(with_form(
+      "each axis's exponents are divided by rotary_dim, not by its own width",
+      [](NormalForm& form) {
+        const Spec& spec = form.spec;
+        for (int i = 0; i < spec.planes(); ++i) {
+          const LadderRung rung{rule_of(spec.axes).rung_of(spec, i).index, spec.planes()};
+          set_frequency(form.planes[i], std::copysign(std::pow(spec.base, -rung.exponent()),
+                                                      form.planes[i].frequency));
+        }
+      }));
+}
+
 }  // namespace
 
 void add_axis_rules(const Interpretation& subject, Hypotheses& all) {
@@ -51,16 +92,13 @@ void add_axis_rules(const Interpretation& subject, Hypotheses& all) {
   for (int code = 0; code < static_cast<int>(std::pow(count, count)); ++code) {
     std::vector<int> axes;
     for (int rest = code; std::ssize(axes) < count; rest /= count) axes.push_back(rest % count);
-    add(std::ranges::count(axes, axes.front()) == count
-            ? fmt::format("every plane turns by the position on axis {}", axes.front())
-            : fmt::format("the planes of axes {} turn by the positions on axes {}",
-                          fmt::join(index_range(0, count), ", "), fmt::join(axes, ", ")),
-        [=](const NormalForm& form, int i) {
-          return axes[std::min(form.planes[i].axis, count - 1)];
-        });
+    add(cause_of_map(axes), [=](const NormalForm& form, int i) {
+      return axes[std::min(form.planes[i].axis, count - 1)];
+    });
   }
   all.push_back(as_if("the sections are taken in reverse order",
                       [](Interpretation& r) { std::ranges::reverse(r.spec.sections); }));
+  if (!subject.spec.widths.empty()) add_width_rules(all);
   for (const int step : {-1, 1}) {
     add(fmt::format("each axis's planes begin one too {}", step < 0 ? "late" : "early"),
         [=](const NormalForm& form, int i) {

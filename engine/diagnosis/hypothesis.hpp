@@ -61,6 +61,10 @@ void add_spec_rules(const Interpretation& subject, std::span<const Case> earlier
 void add_measured_spec(const Measurement& measured, Hypotheses& all);
 void add_cache_rules(const Interpretation& subject, Hypotheses& all);
 void add_axis_rules(const Interpretation& subject, Hypotheses& all);
+void add_grid_rules(const Interpretation& subject, Hypotheses& all);
+void add_sequence_rules(const Interpretation& subject, Hypotheses& all);
+void add_coordinate_rules(const Interpretation& subject, Hypotheses& all);
+void add_table_rules(const Interpretation& subject, Hypotheses& all);
 void add_position_rules(const Interpretation& subject, Hypotheses& all);
 void add_gain_rules(const Interpretation& subject, Hypotheses& all);
 void add_frequency_rules(const Interpretation& subject, Hypotheses& all);

@@ -54,6 +54,22 @@ void Interpretation::follow(const Call& call) {
       steps_after_the_norm({*seen.declaration, seen.spec, asked}, source, {.input_rounding = true});
 }
 
+std::vector<double> Interpretation::coordinates() const {
+  std::vector<double> all;
+  for (const Index position : positions) {
+    const auto axis = static_cast<int>(std::ssize(all) / x.shape().all_tokens());
+    all.push_back(static_cast<double>(position) * spacing_on(spacing, axis).step);
+  }
+  return all;
+}
+
+void Interpretation::move_to(std::span<const double> coordinates) {
+  SpacedPositions moved = as_positions(coordinates);
+  positions = std::move(moved.positions);
+  spacing.resize(spec.axis_count());
+  for (AxisSpacing& axis : spacing) axis.step = moved.step;
+}
+
 void Interpretation::scale_by(double scale) {
   follow(preserving({Invariant::dtype}, seen.call));
   steps.insert(steps.begin(), std::make_shared<ConversionStep>(Conversion{y.dtype(), scale}));

@@ -61,6 +61,11 @@ struct Interpretation {
   bool keeps(Invariant invariant) const { return !effect().broken.contains(invariant); }
   /// The channels of a plane in the output or, under `effect().reads`, in the input.
   Pair<int> channels(int plane, Pairing pairing) const;
+  /// The positions as real numbers.
+  std::vector<double> coordinates() const;
+  /// Throws InputError for a coordinate that no position gives.
+  void move_to(std::span<const double> coordinates);
+
   /// As if the kernel had been sent this call.
   void follow(const Call& call);
   /// As if all channels were multiplied by this, and by nothing else, on their way to the output.

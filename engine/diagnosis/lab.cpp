@@ -220,6 +220,16 @@ void Lab::enrich() {
   grow(CaseExtent::tokens, 5);
   grow(CaseExtent::k_heads, 2);
   grow(CaseExtent::q_heads, 4);
+  // A shrunk grid has sides of 1 or 2, and a shrunk share or table as little to tell rules apart.
+  for (const Feature* feature : {&sharding_feature(), &uneven_table_feature(), &grid_feature()}) {
+    std::vector<Edit> redrawn;
+    for (std::uint64_t bits = 1; bits <= 12 && feature->is_used(roomy_.calls.back()); ++bits) {
+      redrawn.emplace_back([=, this](Case& c) {
+        feature->mutate(trial_.declaration, mix(bits, 0), c.calls.back());
+      });
+    }
+    keep_first(redrawn);
+  }
   // Twice, since the first keeps near a position that shrinking has made small.
   for (std::uint64_t seed = 1, kept = 0; seed < 40 && kept < 2; seed += 4)
     kept += keep_first(scatterings(trial_.declaration, seed)) ? 1 : 0;

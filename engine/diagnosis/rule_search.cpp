@@ -14,10 +14,14 @@ Hypotheses hypotheses_for(const Trial& trial, Lab& lab, const Reproducer& reprod
   Hypotheses all;
   add_output_rules(subject, all);
   if (asked.rotates) {
+    add_table_rules(asked, all);
     add_cache_rules(asked, all);
     add_spec_rules(asked, reproducer.earlier, all);
     add_gain_rules(asked, all);
     if (asked.spec.axis_count() > 1 && is_q_or_k(asked.seen.part)) add_axis_rules(asked, all);
+    add_grid_rules(asked, all);
+    add_sequence_rules(asked, all);
+    add_coordinate_rules(asked, all);
     add_position_rules(asked, all);
     add_frequency_rules(asked, all);
     add_formula_rules(asked, all);

@@ -61,16 +61,20 @@ void add_arrangements(const Interpretation& subject, Hypotheses& all) {
     }
   }
   for (const Axes axes : all_values<Axes>()) {
-    all.push_back(as_if(fmt::format("the axes are {}, declared {}", name(axes), name(asked.axes)),
-                        [=](Interpretation& r) {
-                          Spec other = r.spec;
-                          if (rule_of(axes).has_sections() && !other.sections.empty()) {
-                            other.axes = axes;
-                          } else {
-                            share_planes(other, axes, axis_map(r.spec), r.spec.axis_count());
-                          }
-                          if (other.axis_count() == r.spec.axis_count()) r.spec = other;
-                        }));
+    const char* meaning = asked.axes == Axes::split && axes == Axes::chunked
+                              ? ": the frequencies do not start again from 1 on each axis"
+                              : "";
+    all.push_back(
+        as_if(fmt::format("the axes are {}, declared {}{}", name(axes), name(asked.axes), meaning),
+              [=](Interpretation& r) {
+                Spec other = r.spec;
+                if (rule_of(axes).has_sections() && !other.sections.empty()) {
+                  other.axes = axes;
+                } else {
+                  share_planes(other, axes, axis_map(r.spec), r.spec.axis_count());
+                }
+                if (other.axis_count() == r.spec.axis_count()) r.spec = other;
+              }));
   }
 }
 
