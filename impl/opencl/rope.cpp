@@ -60,7 +60,7 @@ std::string source_of(Program program) {
   std::string source;
   for (const std::string_view part : {kNumbersSource, kLaunchSource, kTurningSource,
                                       is_specialised ? kFusedThreadSource : kThreadSource,
-                                      is_fused ? kFusedEntry : kRotationEntry})
+                                      is_specialised ? kFusedEntry : kRotationEntry})
     source += part;
   return source;
 }
