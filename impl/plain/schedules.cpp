@@ -53,6 +53,10 @@ class Scaler {
       const Real trained = real(spec_.max_position_embeddings);
       const Real length = variant("vllm") ? factor_ * trained : std::max(real(length_), trained);
       growth = factor_ * length / trained - (factor_ - 1);
+    } else if (family("stepped_ntk")) {
+      growth = 1;
+      for (auto room = spec_.original_max_position_embeddings; room < length_; room *= 2)
+        growth = 2 * growth + 1;
     } else if (!family("ntk") || !variant("")) {
       return real(spec_.base);
     }
@@ -152,7 +156,8 @@ Real xpos_gain_in(const ropecheck_spec& spec, int plane, std::int64_t steps) {
 const char* const kAllSchedules =
     "default,linear,linear:te,ntk,ntk:vllm,ntk:mixed,dynamic,dynamic:ratchet,dynamic:vllm,"
     "yarn,yarn:ggml,yarn:vllm,yarn:deepseek,llama3,longrope,longrope:mscale,longrope:vllm,"
-    "proportional,proportional:vllm,xpos,xpos:torchscale,xpos:lucidrains,xpos:flash,explicit";
+    "proportional,proportional:vllm,xpos,xpos:torchscale,xpos:lucidrains,xpos:flash,explicit,"
+    "stepped_ntk";
 
 Scaling scaling_of(const ropecheck_spec& spec, std::int64_t length, Type type,
                    const Ladder& ladder) {

@@ -80,7 +80,8 @@ struct ScheduleRule {
   ROW(xpos_torchscale, "xpos:torchscale")     \
   ROW(xpos_lucidrains, "xpos:lucidrains")     \
   ROW(xpos_flash, "xpos:flash")               \
-  ROW(listed, "explicit")
+  ROW(listed, "explicit")                     \
+  ROW(stepped_ntk, "stepped_ntk")
 ROPECHECK_RULE_TABLE(ScheduleKind, ScheduleRule, schedule_rules, ROPECHECK_SCHEDULES)
 
 }  // namespace ropecheck
