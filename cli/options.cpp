@@ -21,6 +21,14 @@ CLI::Option* add_choice(CLI::App& command, const std::string& what, std::optiona
   return command.add_option_function<std::string>("--" + what, set, help)->type_name("NAME");
 }
 
+CLI::Option* add_numbers(CLI::App& command, const std::string& flag, std::vector<int>& list,
+                         const std::string& help) {
+  return command.add_option(flag, list, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("N,N");
+}
+
 /// CLI11 alone would read "-1" as 2^64 - 1, and "010" as 8.
 std::uint64_t parse_seed(const std::string& text) {
   std::uint64_t seed = 0;
@@ -71,6 +79,11 @@ void add_overrides(CLI::App& command, CLI::Option* model, Overrides& given) {
            add_choice(command, "sign", given.sign, "forward or reversed"),
            add_choice(command, "axes", given.axes,
                       "`single` for text alone, or another arrangement"),
+           add_numbers(command, "--sections", given.sections, "Planes for each axis of M-RoPE"),
+           add_numbers(command, "--widths", given.widths, "Channels for each of split axes"),
+           add_numbers(command, "--axis-of", given.axis_of, "The axis that each plane follows"),
+           add_list_option(command, "--ignore-key", given.ignore_key,
+                           "Leave out a RoPE key that cannot be followed"),
            add_option(command, "--max-position-embeddings N", given.max_position_embeddings,
                       "The context"),
        }) {
@@ -106,9 +119,9 @@ void add_result_files(CLI::App& command, std::string& json, std::string& junit) 
   add_option(command, "--junit FILE", junit, "Write the result as JUnit XML");
 }
 
-void add_list_option(CLI::App& command, const std::string& flag, std::vector<std::string>& list,
-                     const std::string& help) {
-  command.add_option(flag, list, help + "; repeat it, or use commas")
+CLI::Option* add_list_option(CLI::App& command, const std::string& flag,
+                             std::vector<std::string>& list, const std::string& help) {
+  return command.add_option(flag, list, help + "; repeat it, or use commas")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("NAME");

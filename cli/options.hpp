@@ -13,7 +13,8 @@ constexpr const char* kPrecisionHelp =
 
 constexpr const char* kGainHelp = "applied, or elsewhere if the kernel leaves it to the softmax";
 constexpr const char* kModelHelp =
-    "A preset, a Hugging Face config.json, or the folder that holds one";
+    "A preset; a config.json, params.json or GGUF file; a folder; or a name in the Hugging Face "
+    "cache";
 
 struct TargetArguments {
   std::string name;
@@ -44,8 +45,8 @@ std::uint64_t seed_or_random(std::optional<std::uint64_t> seed);
 void add_findings(CLI::App& command, std::string& folder);
 void add_result_files(CLI::App& command, std::string& json, std::string& junit);
 /// An option that may be repeated, or take commas.
-void add_list_option(CLI::App& command, const std::string& flag, std::vector<std::string>& list,
-                     const std::string& help);
+CLI::Option* add_list_option(CLI::App& command, const std::string& flag,
+                             std::vector<std::string>& list, const std::string& help);
 
 /// With a null `model`, the overrides can also stand in for one.
 void add_overrides(CLI::App& command, CLI::Option* model, Overrides& given);

@@ -55,6 +55,14 @@ void validate(const GridConvention& convention) {
           "grid_text needs index or centred coordinates");
 }
 
+std::string describe(const GridConvention& convention) {
+  std::string text = fmt::format("a grid of {} coordinates", name(convention.grid_coordinates));
+  if (convention.grid_scale != 1) text += fmt::format(" times {}", convention.grid_scale);
+  if (convention.prefix_tokens > 0)
+    text += fmt::format(", with {} unrotated in front", convention.prefix_tokens);
+  return text + (convention.grid_text ? ", with text after it" : "");
+}
+
 std::optional<std::string> grid_malformation(const Grid& grid) {
   double cells = 1;
   for (const Index side : grid.sides) cells *= static_cast<double>(std::max<Index>(side, 0));

@@ -49,6 +49,9 @@ JSON_FIELDS(Grid, ALWAYS(sides), IF_SET(start, stop, text_tokens));
 /// Throws InputError.
 void validate(const GridConvention& convention);
 
+/// "a grid of centred coordinates, with text after it".
+std::string describe(const GridConvention& convention);
+
 /// Why it is no grid, or nothing.
 std::optional<std::string> grid_malformation(const Grid& grid);
 

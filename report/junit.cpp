@@ -49,9 +49,11 @@ void add_suite(pugi::xml_node suites, const Result& result) {
   pugi::xml_node suite = suites.append_child("testsuite");
   set(suite, "name", "ropecheck " + title_of(result));
   pugi::xml_node settings = suite.append_child("properties");
-  for (const auto& [key, value] : {std::pair{"seed", std::to_string(result.seed)},
-                                   std::pair{"level", std::string(result.level_name())},
-                                   std::pair{"precision", to_string(result.precision)}}) {
+  for (const auto& [key, value] :
+       {std::pair{"seed", std::to_string(result.seed)},
+        std::pair{"level", std::string(result.level_name())},
+        std::pair{"precision", to_string(result.precision)},
+        std::pair{"rests_on", fmt::format("{}", fmt::join(result.caveats, "; "))}}) {
     const pugi::xml_node setting = settings.append_child("property");
     set(setting, "name", key);
     set(setting, "value", value);

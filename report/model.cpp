@@ -49,6 +49,7 @@ std::string model_text(std::string_view source, const Model& model, bool with_sp
   for (const Layer& layer : model.layers) {
     text += fmt::format("{} layers: {}\n  {}\n", one_line(layer.type), describe(layer.spec),
                         describe(layer.spec.schedule));
+    if (layer.grid.has_grid()) text += fmt::format("  {}\n", describe(layer.grid));
     if (!with_spectrum) continue;
     const auto longest = longest_form(layer.spec);
     text += spectrum_text(*lower(layer.spec), longest ? "short calls: " : "");
@@ -70,6 +71,7 @@ Json model_json(const Model& model) {
             {"layers", Json::array()}};
   for (const Layer& layer : model.layers) {
     Json entry{{"layer_type", layer.type}, {"spec", to_json_value(layer.spec)}};
+    if (layer.grid.has_grid()) entry["grid"] = to_json_value(layer.grid);
     entry.update(spectrum(*lower(layer.spec)));
     if (const auto longest = longest_form(layer.spec)) entry["longest_call"] = spectrum(*longest);
     json["layers"].push_back(entry);

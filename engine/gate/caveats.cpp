@@ -56,10 +56,7 @@ Caveats caveats_of(const Result& result) {
   Caveats caveats;
   if (result.declaration.is_emulated()) caveats.emplace_back("emulated PTX, and no device");
   add_positions(result, caveats);
-  for (const std::string& line : result.model ? result.model->assumed : Caveats{}) {
-    const std::size_t origin = line.find(fmt::format(": {}", kGuess));
-    if (origin != std::string::npos) caveats.push_back("a guessed " + line.substr(0, origin));
-  }
+  if (result.model) std::ranges::copy(result.model->guesses, std::back_inserter(caveats));
   add_handed_angles(result, caveats);
   if (result.declaration.attends())
     caveats.emplace_back("the rotation as attention's weights show it");

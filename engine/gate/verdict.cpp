@@ -134,6 +134,10 @@ void reach_verdict(Result& result) {
   if (result.total.without_room > 0)
     result.warnings.push_back(fmt::format("there was not enough memory for {} of {} cases",
                                           result.total.without_room, result.total.cases));
+  if (result.model && !result.model->guesses.empty()) {
+    result.warnings.push_back(
+        fmt::format("the verdict rests on {}", fmt::join(result.model->guesses, ", and on ")));
+  }
   result.caveats = caveats_of(result);
   result.not_exercised = gaps_of(result);
   result.verdict = result.problems.empty() ? Verdict::passed : Verdict::not_judged;

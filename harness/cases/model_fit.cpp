@@ -8,8 +8,31 @@
 
 namespace ropecheck {
 
+namespace {
+
+Objection objection_to_grid(const Declaration& declaration, const GridConvention& wanted) {
+  if (!wanted.has_grid()) return std::nullopt;
+  if (declaration.has_grid()) {
+    GridConvention declared = declaration;
+    // A kernel may be handed the image alone.
+    declared.grid_text |= wanted.grid_text;
+    if (declared == wanted) return std::nullopt;
+    return fmt::format("they have {}, and the target has {}", describe(wanted),
+                       describe(static_cast<const GridConvention&>(declaration)));
+  }
+  const bool is_whole = wanted.grid_coordinates <= GridCoordinates::centred;
+  if (is_whole || declaration.coordinates == Coordinates::real ||
+      delivers_table(declaration.angles))
+    return std::nullopt;
+  return fmt::format("they have {}, which needs a grid or real coordinates", describe(wanted));
+}
+
+}  // namespace
+
 Declaration narrowed(const Declaration& declaration, const Layer& layer) {
-  if (const Objection found = objection(declaration, layer.spec)) {
+  Objection found = objection(declaration, layer.spec);
+  if (!found) found = objection_to_grid(declaration, layer.grid);
+  if (found) {
     throw InputError(
         fmt::format("the target does not take this model's {} layers: {}; declare it, or override "
                     "the model with one of the flags in --help",

@@ -11,8 +11,9 @@ namespace ropecheck {
 JSON_FIELDS(Spec, ALWAYS(head_dim, rotary_dim, base, pairing),
             IF_SET(window, sign, axes, sections, max_position_embeddings, schedule, widths,
                    axis_of));
-JSON_FIELDS(Overrides, IF_SET(head_dim, rotary_dim, base, pairing, window, sign, axes, schedule,
-                              max_position_embeddings, layer_type));
+JSON_FIELDS(Overrides,
+            IF_SET(head_dim, rotary_dim, base, pairing, window, sign, axes, schedule,
+                   max_position_embeddings, layer_type, sections, widths, axis_of, ignore_key));
 JSON_FIELDS(Data, ALWAYS(pattern), IF_SET(seed, values));
 JSON_FIELDS(View, IF_SET(order, padding, gap));
 JSON_FIELDS(Storage, IF_SET(inputs, outputs, in_place, fused, broadcast, positions, guard, bare_end,

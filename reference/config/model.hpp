@@ -1,5 +1,4 @@
-// From a Hugging Face config.json to the rotation of each type of layer. docs/configs.md gives the
-// rules.
+// From a model's files to the rotation of each type of layer. docs/configs.md gives the rules.
 #pragma once
 
 #include <optional>
@@ -8,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reference/grid.hpp"
 #include "reference/spec.hpp"
 
 namespace ropecheck {
@@ -26,13 +26,21 @@ struct Overrides {
   std::optional<std::int64_t> max_position_embeddings;
   /// Keeps just this type of layer. The vision tower is read only when it is named, as "vision".
   std::optional<std::string> layer_type;
+  /// As in a Spec. `widths` implies split axes, and `axis_of` mapped ones.
+  std::vector<int> sections;
+  std::vector<int> widths;
+  std::vector<int> axis_of;
+  /// RoPE keys that cannot be followed, and that the user says may be left out.
+  std::vector<std::string> ignore_key;
 
+  bool names_axes() const { return axes || !widths.empty() || !axis_of.empty(); }
   bool operator==(const Overrides&) const = default;
 };
 
 struct Layer {
   std::string type;  ///< "default" where all layers are alike.
   Spec spec;
+  GridConvention grid;  ///< Of an image or video model that always lays out its tokens one way.
 };
 
 struct Model {
@@ -43,17 +51,17 @@ struct Model {
   /// One line for each thing in the file that bears on RoPE and is not in a spec, and for each
   /// place where transformers would do otherwise.
   std::vector<std::string> notes;
+  /// What nothing is known of, and a verdict therefore rests on: "a guessed pairing half".
+  std::vector<std::string> guesses;
 };
-
-/// In a line of `assumed`, this begins the origin of a value that nothing is known of.
-constexpr std::string_view kGuess = "a guess";
 
 constexpr int kConfigDepthLimit = 64;
 
-/// Throws InputError, whose message names the key but not the file.
+/// A config.json or a params.json. Throws InputError, whose message names the key but not the file.
 Model read_model(std::string_view config_json, const Overrides& overrides = {});
 
-/// `source` is a config.json, the folder that holds one, or else a preset. Throws InputError.
+/// `source` is a model's file or folder, or else a preset, or else a name in the local Hugging Face
+/// cache. Throws InputError.
 Model load_model(const std::string& source, const Overrides& overrides = {});
 
 struct Preset {

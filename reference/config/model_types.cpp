@@ -33,9 +33,38 @@ Section table() {
   return {rows, ""};
 }
 
+std::string letters_and_digits(std::string_view text) {
+  std::string kept;
+  for (const unsigned char c : text) {
+    if (std::isalnum(c) != 0) kept += static_cast<char>(std::tolower(c));
+  }
+  return kept;
+}
+
 }  // namespace
 
 ModelType model_type(std::string_view name) { return {excerpt(name), table().section(name)}; }
+
+ModelType model_type_of_class(std::string_view class_name, bool is_wrapper) {
+  std::size_t end = class_name.rfind("For");
+  for (const std::string_view head : {"Model", "LMHeadModel"}) {
+    if (class_name.ends_with(head)) end = class_name.size() - head.size();
+  }
+  const std::string family = letters_and_digits(class_name.substr(0, end));
+  for (const std::string& name : model_type_names()) {
+    if (letters_and_digits(name) != family) continue;
+    // Gemma3ForCausalLM is the language model alone.
+    const ModelType text = model_type(name + "_text");
+    return !is_wrapper && class_name.ends_with("ForCausalLM") && text.known() ? text
+                                                                              : model_type(name);
+  }
+  return {};
+}
+
+Json gguf_architecture(const std::string& name) {
+  static const Json rows = expand(parse_python_json(gguf_architectures_json(), kConfigDepthLimit));
+  return rows.value(name, Json());
+}
 
 std::vector<std::string> model_type_names() { return table().keys(); }
 

@@ -20,9 +20,15 @@ struct ModelType {
 };
 
 ModelType model_type(std::string_view name);
+/// From an entry of `architectures`, such as "MiniCPM3ForCausalLM". Nameless if it is unknown.
+ModelType model_type_of_class(std::string_view class_name, bool is_wrapper);
 std::vector<std::string> model_type_names();
 
-/// The text of model_types.json, which the build embeds.
+/// The row of gguf_architectures.json, which says what llama.cpp does. Null if there is none.
+Json gguf_architecture(const std::string& name);
+
+// The text of each table, which the build embeds.
 std::string_view model_types_json();
+std::string_view gguf_architectures_json();
 
 }  // namespace ropecheck::config

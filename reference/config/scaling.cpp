@@ -7,13 +7,13 @@
 namespace ropecheck::config {
 namespace {
 
-constexpr auto kBlockKeys =
-    name_list("rope_type", "type", "rope_theta", "partial_rotary_factor", "factor", "alpha",
-              "mixed_b", "original_max_position_embeddings", "max_position_embeddings", "beta_fast",
-              "beta_slow", "truncate", "attention_factor", "attn_factor", "extrapolation_factor",
-              "mscale", "mscale_all_dim", "low_freq_factor", "high_freq_factor", "short_factor",
-              "long_factor", "short_mscale", "long_mscale", "mrope_section", "xdrope_section",
-              "mrope_interleaved", "interleaved", "llama_4_scaling_beta", "finetuned");
+constexpr auto kBlockKeys = name_list(
+    "rope_type", "type", "rope_theta", "partial_rotary_factor", "factor", "alpha", "mixed_b",
+    "original_max_position_embeddings", "max_position_embeddings", "beta_fast", "beta_slow",
+    "truncate", "attention_factor", "attn_factor", "extrapolation_factor", "mscale",
+    "mscale_all_dim", "low_freq_factor", "high_freq_factor", "short_factor", "long_factor",
+    "short_mscale", "long_mscale", "mrope_section", "xdrope_section", "mrope_interleaved",
+    "interleaved", "llama_4_scaling_beta", "finetuned", "frequencies", "widths", "axis_of");
 
 [[noreturn]] void throw_missing(const LayerConfig& source, std::string_view key,
                                 ScheduleKind kind) {
@@ -27,6 +27,8 @@ std::int64_t read_original_length(LayerConfig& source, ScheduleKind kind, const 
   std::vector<Place> places = source.in_blocks(key);
   // Phi-3's top-level key wins, but reaches no parameters that are kept by type of layer.
   if (source.layer.type == kAllLayers) places.insert(places.begin(), {source.config, key});
+  if (const auto own_key = source.layer.defaults.text("original_length_key"))
+    places.push_back({source.config, *own_key});
   for (const Place& place : places) place.section.integer(key, 2, kPositionLimit);
   const auto standard = source.default_of(key);
   if (const auto given = source.first_given(places)) {
@@ -101,12 +103,28 @@ void complete_yarn(LayerConfig& source, Schedule& schedule) {
     schedule.attention_factor = *gain;
     remarks.assume("attention_factor", *gain, source.default_origin());
   }
-  if (!schedule.truncate && source.layer.type != kAllLayers) {
+  if (!schedule.truncate && source.layer.type != kAllLayers &&
+      !source.layer.defaults.has("remote_code")) {
     remarks.note("{} is followed; transformers ignores it within a type of layer",
                  source.block_with("truncate").quote("truncate"));
   }
   if (is_latent(source) && schedule.mscale_all_dim != 0) {
     remarks.note("mscale_all_dim also scales the softmax, which is outside RoPE");
+  }
+}
+
+void require_understood(const LayerConfig& source, const Section& block, const std::string& key) {
+  if (!is_block_key(key)) {
+    throw InputError(
+        fmt::format("unknown key among the RoPE parameters: {}; --ignore-key {} leaves it out",
+                    block.quote(key), excerpt(key)));
+  }
+  const bool is_named = source.block_with("type").has("type") ||
+                        source.block_with("rope_type").has("rope_type") ||
+                        source.overrides.schedule;
+  if (!is_named && (key.ends_with("factor") || key == "alpha")) {
+    throw InputError(fmt::format("cannot follow {} without {}; name the schedule with --schedule",
+                                 block.quote(key), block.path_of("rope_type")));
   }
 }
 
@@ -139,9 +157,9 @@ bool is_block_key(std::string_view key) { return std::ranges::count(kBlockKeys, 
 void account_for_block_keys(LayerConfig& source, bool set_aside, ScheduleKind kind) {
   for (const Section& block : source.layer.blocks) {
     for (const std::string& key : block.unread_keys()) {
-      if (!is_block_key(key) && !set_aside) {
-        throw InputError("unknown key among the RoPE parameters: " + block.quote(key));
-      }
+      const bool is_ignored = std::ranges::count(source.overrides.ignore_key, key) > 0;
+      if (is_ignored) source.remarks.guesses.push_back(excerpt(key) + " being ignored");
+      if (!set_aside && !is_ignored) require_understood(source, block, key);
       if (key == "llama_4_scaling_beta") {
         source.remarks.note("{} scales q by its position, outside RoPE", block.quote(key));
       } else {

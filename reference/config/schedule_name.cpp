@@ -19,7 +19,9 @@ const std::map<std::string_view, ScheduleKind>& kinds_by_name() {
                                                       {"deepseek_yarn", Kind::yarn_deepseek},
                                                       {"longrope", Kind::longrope},
                                                       {"su", Kind::longrope},
-                                                      {"proportional", Kind::proportional}};
+                                                      {"proportional", Kind::proportional},
+                                                      {"stepped_ntk", Kind::stepped_ntk},
+                                                      {"explicit", Kind::listed}};
   return kinds;
 }
 
@@ -80,6 +82,10 @@ ScheduleKind variant_of(ScheduleKind kind, LayerConfig& source) {
 }  // namespace
 
 std::optional<ScheduleKind> stated_schedule(LayerConfig& source) {
+  constexpr std::string_view kQwenSwitch = "use_dynamic_ntk";
+  if (source.layer.defaults.has(kQwenSwitch) && source.layer.blocks.empty())
+    return source.config.flag(kQwenSwitch).value_or(true) ? ScheduleKind::stepped_ntk
+                                                          : ScheduleKind::plain;
   // An older rope_scaling names its schedule in `type`, and beats the block that it is added to.
   Section block = source.block_with("type");
   if (!block.has("type")) block = source.block_with("rope_type");
@@ -88,6 +94,12 @@ std::optional<ScheduleKind> stated_schedule(LayerConfig& source) {
   if (source.layer.blocks.empty() && kind != ScheduleKind::plain && !source.overrides.schedule) {
     source.remarks.assume("schedule", name(*kind),
                           source.default_origin() + ", with all its parameters");
+  }
+  // These types add rope_scaling to parameters that already say rope_type = "default".
+  if (source.layer.defaults.has("null_means_default") && block.path().ends_with("rope_scaling") &&
+      !block.has("rope_type") && kind != ScheduleKind::plain) {
+    source.remarks.note("{} is followed; transformers ignores it here, and needs rope_type",
+                        block.quote("type"));
   }
   const bool is_nameless = !block.has("type") && !block.has("rope_type");
   if (is_nameless && !source.layer.blocks.empty() && !source.overrides.schedule) {

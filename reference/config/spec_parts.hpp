@@ -34,11 +34,16 @@ Schedule read_schedule(LayerConfig& source, std::optional<ScheduleKind> stated, 
 /// Whether the key has a known meaning among the RoPE parameters.
 bool is_block_key(std::string_view key);
 
-/// Notes each known key of the layer's blocks that nothing has read. An unknown one is an error,
-/// unless --schedule has set the file's schedule aside.
+/// Notes each key of the layer's blocks that the schedule has no use for. An unknown key, or a
+/// parameter of a schedule with no name, is an error unless --schedule has set the file's aside.
 void account_for_block_keys(LayerConfig& source, bool set_aside, ScheduleKind kind);
 
-/// Sets pairing, window, sign, axes and sections, which a file seldom states. Needs the sizes.
+/// Sets pairing, window and sign, which a file seldom states. Needs the sizes.
 void read_arrangement(LayerConfig& source, Spec& spec);
+
+/// Sets the axes, and the list that goes with them. Needs the sizes.
+void read_axes(LayerConfig& source, Spec& spec);
+
+GridConvention read_grid(LayerConfig& source, const Spec& spec);
 
 }  // namespace ropecheck::config

@@ -11,12 +11,19 @@ constexpr auto kTextKeys =
     name_list("text_config", "thinker_config", "llm_config", "language_config", "vlm_config",
               "decoder", "decoder_config", "generator", "text_encoder");
 
+constexpr auto kSwitches = name_list("use_mem_rope", "use_rotary_positional_embeddings", "use_rope",
+                                     "use_rotary_embeddings", "rotary");
+
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
 ModelType stated_type(const Section& config) {
-  return model_type(config.text("model_type").value_or(""));
+  for (const char* key : {"model_type", "_class_name"}) {
+    if (config.has(key)) return model_type(config.text(key).value_or(""));
+  }
+  const std::vector<std::string> classes = config.texts("architectures");
+  return model_type_of_class(classes.empty() ? "" : classes.front(), config.has("text_config"));
 }
 
 bool is_wrapper(const ModelType& type) { return type.row.has("text"); }
@@ -54,8 +61,15 @@ void require_rope_chosen(const Tower& tower) {
   for (const char* key : {"alibi", "mla_use_nope"}) {
     if (config.flag(key).value_or(false)) refuse(key);
   }
-  if (row.has("use_mem_rope") && !config.flag("use_mem_rope").value_or(false)) {
-    refuse("use_mem_rope");
+  for (const std::string_view key : kSwitches) {
+    if (config.flag(key).value_or(row.flag(key).value_or(true))) continue;
+    // GPT-J's files have a `rotary` that nothing reads.
+    if (row.has(key) || !tower.type.known()) refuse(key);
+  }
+  if (row.has("rope_hidden_size") && config.has("hidden_size") &&
+      config.number("hidden_size") != row.number("rope_hidden_size")) {
+    throw_no_rope(
+        fmt::format("{} has ALiBi where {}", tower.type.name, config.quote("hidden_size")));
   }
   constexpr std::string_view kChoice = "position_embedding_type";
   if (row.has(kChoice) || (!tower.type.known() && config.has(kChoice))) {
@@ -105,7 +119,8 @@ void require_rope(const Tower& tower, const Overrides& overrides) {
   const Section& config = tower.config;
   const ModelType& type = tower.type;
   if (type.row.has("no_rope")) {
-    throw_no_rope(fmt::format("transformers rotates nothing in model_type {}", type.name));
+    throw_no_rope(fmt::format("{} rotates nothing in model_type {}",
+                              config.has("_class_name") ? "diffusers" : "transformers", type.name));
   }
   if (const auto reason = type.row.text("refused")) {
     throw InputError(fmt::format("no spec describes the RoPE of {}: {}", type.name, *reason));
@@ -117,9 +132,19 @@ void require_rope(const Tower& tower, const Overrides& overrides) {
   const auto is_rope_key = [&](const std::string& key) {
     return concerns_rope(key) && config.has(key);
   };
-  if (type.known() || overrides.base || std::ranges::any_of(config.keys(), is_rope_key)) return;
-  throw_no_rope(fmt::format(
-      "the file has no RoPE key, and {}; if it does have RoPE, give --base",
+  if (type.known()) return;
+  // Read as a language model, it would pass a kernel that knows nothing of axes.
+  if (config.has("_class_name") &&
+      !(overrides.base && overrides.pairing && overrides.names_axes())) {
+    throw InputError(fmt::format(
+        "the RoPE of {} is not known; if it has one, give --base, --pairing and its axes (--widths "
+        "or --axes)",
+        config.quote("_class_name")));
+  }
+  if (overrides.base || std::ranges::any_of(config.keys(), is_rope_key)) return;
+  throw InputError(fmt::format(
+      "cannot tell whether the model has RoPE: the file has no RoPE key, and {}; if it has, give "
+      "--base and --pairing, and --rotary-dim, --schedule and --axes where they apply",
       type.name.empty() ? "no model_type"
                         : fmt::format("model_type {} is not known to imply any", type.name)));
 }
