@@ -1,13 +1,16 @@
 #include "fuzz/readers.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include "engine/files/array.hpp"
 #include "engine/files/manifest.hpp"
 #include "engine/files/project.hpp"
 #include "harness/cases/case_file.hpp"
 #include "harness/ptx/launch.hpp"
+#include "reference/config/gguf_model.hpp"
 #include "reference/config/model.hpp"
+#include "reference/io/gguf.hpp"
 #include "reference/length.hpp"
 #include "reference/normal_form.hpp"
 
@@ -48,12 +51,20 @@ bool exercise_case(std::string_view text) {
   return true;
 }
 
-bool exercise_config(std::string_view text) {
-  const auto model = accepted([&] { return read_model(text); });
+bool exercise_model(const std::optional<Model>& model) {
   if (!model) return false;
   insist(!model->layers.empty(), "a model has no layers");
   for (const Layer& layer : model->layers) expect_usable(layer.spec);
   return true;
+}
+
+bool exercise_config(std::string_view text) {
+  return exercise_model(accepted([&] { return read_model(text); }));
+}
+
+bool exercise_gguf(std::string_view bytes) {
+  std::istringstream stream{std::string(bytes)};
+  return exercise_model(accepted([&] { return config::read_gguf_model(parse_gguf(stream), {}); }));
 }
 
 bool exercise_array(const std::optional<Array>& array) {
@@ -114,8 +125,9 @@ bool exercise_ptx(std::string_view text) {
 }  // namespace
 
 std::span<const Reader> readers() {
-  static constexpr std::array<Reader, 7> kReaders{{{"case", exercise_case},
+  static constexpr std::array<Reader, 8> kReaders{{{"case", exercise_case},
                                                    {"config", exercise_config},
+                                                   {"gguf", exercise_gguf},
                                                    {"manifest", exercise_manifest},
                                                    {"npy", exercise_npy},
                                                    {"project", exercise_project},

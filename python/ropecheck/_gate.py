@@ -19,6 +19,7 @@ from . import _engine
 from ._emulation import Device, emulation
 from ._errors import CouldNotJudge
 from ._memory import SharedMemory, new_memory
+from ._model_source import model_name
 from ._server import Channel, Server
 from ._target import kernel_of
 
@@ -29,7 +30,7 @@ File = str | os.PathLike[str]
 def check(
     target: Target,
     *,
-    model: File | None = None,
+    model: Any = None,
     level: str | None = None,
     precision: str | None = None,
     only: str | Sequence[str] = (),
@@ -49,18 +50,19 @@ def check(
 ) -> dict[str, Any]:
     """Runs the gate, with the options of `ropecheck check`, and returns its JSON result.
 
-    Further keywords are the flags that override a `model`, such as `pairing` and `layer_type`.
+    `model` may also be a dict or a config object. Further keywords are the flags that override it,
+    such as `pairing` and `layer_type`.
 
     Raises AssertionError with the report if there are findings, and CouldNotJudge if there is no
     verdict. A decorated function or class runs in this process, so closures and debuggers work, and
     `jobs` and `timeout` have no effect. A name, such as "mine.py:rope", runs in worker processes.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line.
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, model_name(model) as source:
         result = Path(folder, "result.json")
         options = _flags(
             level=level, precision=precision, only=only, require=require, seed=seed, jobs=jobs,
-            timeout=timeout, json=result, junit=junit, findings=findings, model=model,
+            timeout=timeout, json=result, junit=junit, findings=findings, model=source,
             shard=shard, config=config, time=time,
             **{name.replace("_", "-"): value for name, value in overrides.items()},
         )  # fmt: skip

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import UsageError
+from ._model_source import model_name
 
 _LARGEST_INT = 2**31 - 1
 _AXIS_LISTS = ("sections", "widths", "axis_of")
@@ -82,21 +83,20 @@ class Spec:
         vars(self).update(vars(unchecked_spec(json.loads(completed.value or ""))))
 
     @staticmethod
-    def from_config(
-        source: str | os.PathLike[str], layer_type: str | None = None, **overrides: Any
-    ) -> Spec:
-        """From a config.json, the folder that holds one, or a preset.
+    def from_config(source: Any, layer_type: str | None = None, **overrides: Any) -> Spec:
+        """From whatever `--model` takes, or from a dict, a config object or a model.
 
         A model with several types of layer needs `layer_type`. The keywords are the command's
         flags that override a model, such as `pairing="interleaved"`.
         """
         loaded = ctypes.c_char_p()
         given = encoded({**overrides, "layer_type": layer_type})
-        _native.load_model(os.fsencode(source), given, loaded)
+        with model_name(source) as name:
+            _native.load_model(os.fsencode(name or ""), given, loaded)
         model = json.loads(loaded.value or "")
         if len(model["layers"]) > 1:
             raise UsageError(
-                f"{source} has several types of layer; "
+                "the model has several types of layer; "
                 f"pass layer_type as one of {', '.join(model['layers'])}"
             )
         spec = unchecked_spec(*model["layers"].values())
