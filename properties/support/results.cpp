@@ -11,6 +11,15 @@
 namespace ropecheck {
 namespace {
 
+Tensor with_plus_zeros(Tensor tensor) {
+  for (Index vector = 0; vector < tensor.shape().vectors(); ++vector) {
+    for (Index channel = 0; channel < tensor.shape().channels; ++channel) {
+      if (tensor.at(vector, channel) == 0) tensor.set(vector, channel, 0);
+    }
+  }
+  return tensor;
+}
+
 /// Of attention that has more scores than this, some queries are left out.
 constexpr Index kMostScores = Index{1} << 17;
 /// So many at each end of a row never are.
@@ -135,9 +144,12 @@ void ResultJudge::expect_values(const Answer& answer, Product product, const Ten
     settle(rotates ? judge(bounds, x, y, asked) : judge_within(bounds, allowed(), y),
            shape.vectors() * (keeps_bits ? spec().rotary_dim : spec().head_dim), claim, place);
   }
-  if (keeps_bits)
-    expect_bits(coverage_, y, x, copied, tensor,
-                rotates ? "unrotated channels keep their bits" : claim);
+  if (!keeps_bits) return;
+  const std::string_view kept = rotates ? "unrotated channels keep their bits" : claim;
+  // A gradient may change the sign of a zero.
+  if (declaration().autograd && answer.call.inverse)
+    return expect_bits(coverage_, with_plus_zeros(y), with_plus_zeros(x), copied, tensor, kept);
+  expect_bits(coverage_, y, x, copied, tensor, kept);
 }
 
 Tensor ResultJudge::read_cache(const Answer& answer, Product product, const CacheGeometry& geometry,
