@@ -16,6 +16,13 @@ SHORTENED = {
     "sglang-norm-triton": ["norm-scaling"],
     "vllm-triton": ["reference"],
 }
+MODELS = {
+    "diffusers-flux": "flux",
+    "diffusers-hunyuan-video": "hunyuan-video",
+    "diffusers-qwen-image": "qwen-image",
+    "diffusers-wan": "wan",
+    "transformers-dinov3": "dinov3",
+}
 
 
 @pytest.mark.parametrize("seed", range(1, int(os.environ.get("ROPECHECK_SEEDS", "1")) + 1))
@@ -23,5 +30,7 @@ SHORTENED = {
 def test_the_adapter_passes(adapter, seed):
     level = os.environ.get("ROPECHECK_LEVEL")
     only = None if level else SHORTENED.get(adapter)
-    result = ropecheck.check(adapter, level=level or "quick", seed=seed, only=only)
+    result = ropecheck.check(
+        adapter, model=MODELS.get(adapter), level=level or "quick", seed=seed, only=only
+    )
     assert result["total"]["judged"] > result["total"]["cases"] / 3

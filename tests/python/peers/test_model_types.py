@@ -18,11 +18,13 @@ ROOT = Path(__file__).parents[3]
 PROPERTIES = [] if os.environ.get("ROPECHECK_ALL_PROPERTIES") else ["pairing", "spectrum"]
 # One or more for each convention: pairings, tails, signs, axes, partial heads and layer types.
 MODEL_TYPES = """
-    cohere cohere2 deepseek_v2 deepseek_v3 deepseek_v4 ernie4_5 falcon gemma2 gemma3_text
+    cohere cohere2 deepseek_v2 deepseek_v3 deepseek_v4 ernie4_5 ernie4_5_vl_moe_text
+    falcon gemma2 gemma3_text
     gemma4_text glm glm4 glm_moe_dsa glm_ocr_text gpt_neox gpt_oss granite helium llama llama4_text
     minicpm3 ministral3 mistral mixtral modernbert nanochat nemotron olmo3 phi phi3 qwen2
     qwen2_vl_text qwen3 qwen3_5_text qwen3_next qwen3_vl_text stablelm starcoder2
 """.split()  # noqa: SIM905
+IMAGE_PRESETS = ["cogvideox", "dinov3", "flux", "hunyuan-video", "qwen-image", "wan"]
 TOWERS = ["gemma4_vision", "pixtral", "qwen2_vl_vision", "qwen3_vl_vision"]
 
 
@@ -107,6 +109,8 @@ def test_a_model_types_own_code_passes_on_its_default_config(model_type, tmp_pat
 
 @pytest.mark.parametrize("preset", sorted(ROOT.glob("corpus/presets/*.json")), ids=lambda p: p.stem)
 def test_a_presets_own_code_passes_on_it(preset):
+    if preset.stem in IMAGE_PRESETS:
+        pytest.skip("test_adapters.py has the image models")
     if preset.stem in ("gpt-j", "minimax-m2.5"):
         pytest.skip("GPT-J has no rotary module, and transformers ignores MiniMax's rotary_dim")
     gate_text(transformers.AutoConfig.from_pretrained(preset).get_text_config(), preset)

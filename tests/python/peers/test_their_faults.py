@@ -6,6 +6,7 @@ import mlx.core as mx
 import pytest
 import torch
 from ropecheck.adapters import (
+    diffusers_cogvideox,
     onnx_attention,
     sglang_cache_triton,
     sglang_triton,
@@ -159,3 +160,12 @@ def test_onnx_runtimes_attention_dies_on_an_empty_batch():
     source = Path(onnx_attention.__file__).read_text()
     Path("mine.py").write_text(source.replace('empty="never"', 'empty="may_refuse"'))
     assert "signal 8" in findings("mine.py:Attention", "displacement")
+
+
+def test_cogvideox_spreads_a_crop_that_does_not_start_at_0_too_wide():
+    cropped = ropecheck.target(
+        framework="torch", precision="f32,recipe=pow", pairing="interleaved", axes="split",
+        dtypes=["f32"], grid_coordinates="cropped", layout="bhsd",
+    )(diffusers_cogvideox.rope.__wrapped__)  # fmt: skip
+    with pytest.raises(AssertionError, match="cause: .*box"):
+        ropecheck.check(cropped, model="cogvideox", level="quick", seed=1, only="reference")
