@@ -56,13 +56,15 @@ TEST(Header, EachConstantStandsForTheChoiceOfItsName) {
                                       {ROPECHECK_FROM_COS_SIN, "cos_sin"}});
   expect_constants<TableLayout>(false, {{ROPECHECK_TABLE_SPLIT, "split"},
                                         {ROPECHECK_TABLE_CONCAT, "concat"},
-                                        {ROPECHECK_TABLE_DOUBLED, "doubled"}});
+                                        {ROPECHECK_TABLE_DOUBLED, "doubled"},
+                                        {ROPECHECK_TABLE_FULL, "full"}});
   expect_constants<Tensors>(false,
                             {{ROPECHECK_Q, "q"}, {ROPECHECK_QK, "qk"}, {ROPECHECK_QKV, "qkv"}});
   expect_constants<Sharing>(
       false, {{ROPECHECK_POSITIONS_PER_ROW, "per_row"}, {ROPECHECK_POSITIONS_SHARED, "shared"}});
-  expect_constants<PositionForm>(
-      false, {{ROPECHECK_POSITION_IDS, "ids"}, {ROPECHECK_POSITION_OFFSETS, "offsets"}});
+  expect_constants<PositionForm>(false, {{ROPECHECK_POSITION_IDS, "ids"},
+                                         {ROPECHECK_POSITION_OFFSETS, "offsets"},
+                                         {ROPECHECK_POSITION_IMPLIED, "implied"}});
   expect_constants<Layout>(false, {{ROPECHECK_BSHD, "bshd"},
                                    {ROPECHECK_BHSD, "bhsd"},
                                    {ROPECHECK_SBHD, "sbhd"},
@@ -76,6 +78,21 @@ TEST(Header, EachConstantStandsForTheChoiceOfItsName) {
                                     {ROPECHECK_IN_PLACE_MAY, "may"}});
   expect_constants<Device>(false, {{ROPECHECK_DEVICE_CPU, "cpu"}, {ROPECHECK_DEVICE_CUDA, "cuda"}});
   expect_constants<Converts>(false, {{ROPECHECK_CONVERTS_QK, "qk"}, {ROPECHECK_CONVERTS_K, "k"}});
+}
+
+TEST(Header, EachConstantOfPositionsStandsForTheChoiceOfItsName) {
+  expect_constants<Coordinates>(
+      false, {{ROPECHECK_COORDINATES_WHOLE, "whole"}, {ROPECHECK_COORDINATES_REAL, "real"}});
+  expect_constants<Sharding>(false, {{ROPECHECK_SHARDING_NONE, "none"},
+                                     {ROPECHECK_SHARDING_ZIGZAG, "zigzag"},
+                                     {ROPECHECK_SHARDING_CONTIGUOUS, "contiguous"}});
+  expect_constants<GridCoordinates>(false, {{ROPECHECK_GRID_NONE, "none"},
+                                            {ROPECHECK_GRID_INDEX, "index"},
+                                            {ROPECHECK_GRID_CENTRED, "centred"},
+                                            {ROPECHECK_GRID_NORMALISED, "normalised"},
+                                            {ROPECHECK_GRID_LINSPACE, "linspace"},
+                                            {ROPECHECK_GRID_STRETCHED, "stretched"},
+                                            {ROPECHECK_GRID_CROPPED, "cropped"}});
 }
 
 TEST(Header, EachConstantOfAFusedStepStandsForTheChoiceOfItsName) {
