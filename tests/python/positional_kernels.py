@@ -35,6 +35,8 @@ def cells(grid, coordinates="index", box=((0, 0), (1, 1))):
 
 
 def zigzag(length, rank, ranks):
+    if ranks == 1:
+        return np.arange(length)
     chunks = np.arange(length).reshape(2 * ranks, -1)
     return chunks[[rank, -1 - rank]].ravel()
 
