@@ -11,7 +11,8 @@ std::optional<Pairing> stated_pairing(LayerConfig& source, Pairing usual) {
   const Section& defaults = source.layer.defaults;
   if (defaults.has("original_rope") && config.flag("original_rope") == false) return Pairing::half;
   const bool latent = is_latent(source);
-  for (const char* key : {"rope_interleave", "rope_interleaved", "rotary_emb_interleaved"}) {
+  for (const char* key :
+       {"rope_interleave", "rope_interleaved", "rotary_emb_interleaved", "rope_traditional"}) {
     const auto interleaved = config.flag(key);
     if (!interleaved) continue;
     if (*interleaved == (usual != Pairing::half)) return usual;

@@ -87,7 +87,12 @@ std::vector<int> read_widths(LayerConfig& source, const Spec& spec) {
   const Section block = source.block_with("widths");
   if (block.has("widths")) return block.integers("widths", kHeadDimLimit);
   const auto key = defaults.text("widths_key");
-  if (key && source.config.has(*key)) return source.config.integers(*key, kHeadDimLimit);
+  if (key && source.config.has(*key)) {
+    std::vector<int> stated = source.config.integers(*key, kHeadDimLimit);
+    if (std::erase(stated, 0) > 0)
+      source.remarks.note("an axis of no channels is left out of {}", source.config.quote(*key));
+    return stated;
+  }
   std::vector<int> widths = defaults.integers("widths", kHeadDimLimit);
   if (const auto share = defaults.integers("spatial_share", kHeadDimLimit); !share.empty()) {
     const int side = spec.planes() * share.front() / share.back() * 2;
@@ -125,7 +130,9 @@ void read_axes(LayerConfig& source, Spec& spec) {
   if (spec.axes == Axes::split && spec.widths.empty()) spec.widths = read_widths(source, spec);
   if (spec.axes == Axes::mapped && spec.axis_of.empty()) spec.axis_of = read_axis_map(source, spec);
   for (const char* key : {"mrope_section", "widths", "axis_of"}) source.block_with(key).skip(key);
-  if (const auto key = source.layer.defaults.text("widths_key")) source.config.skip(*key);
+  if (!given.names_axes()) return;
+  for (const char* key : {"axes_dims_rope", "axes_dim_rope", "rope_axes_dim"})
+    source.config.skip(key);
 }
 
 GridConvention read_grid(LayerConfig& source, const Spec& spec) {

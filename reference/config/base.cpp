@@ -45,6 +45,7 @@ double read_base(LayerConfig& source) {
   const std::vector<Place> places = places_of_base(source);
   if (source.overrides.base) {
     for (const Place& place : places) place.section.skip(place.key);
+    if (source.layer.defaults.has("rope_ratio")) source.config.skip("rope_ratio");
     return *source.overrides.base;
   }
   const double standard = source.default_of("rope_theta").value_or(kUsualBase);
@@ -60,8 +61,16 @@ double read_base(LayerConfig& source) {
     return given->value;
   }
   if (source.layer.defaults.has("rope_ratio") && source.config.has("rope_ratio")) {
+    if (source.config.text("_name_or_path").value_or("").find("chatglm2") != std::string::npos) {
+      throw InputError(
+          fmt::format("cannot follow {}: ChatGLM2 divides its positions by it; say so in "
+                      "rope_scaling, and give "
+                      "--base",
+                      source.config.quote("rope_ratio")));
+    }
     const double base = standard * source.config.number("rope_ratio").value_or(1);
-    source.remarks.assume("base", base, fmt::format("{} x rope_ratio, as in vLLM", standard));
+    source.remarks.assume(
+        "base", base, fmt::format("{} x rope_ratio, as in vLLM and from ChatGLM3 on", standard));
     return base;
   }
   source.remarks.assume(

@@ -34,7 +34,7 @@ Json gguf_sizes(const GgufKeys& keys, const Overrides& overrides) {
   return layer;
 }
 
-void add_gguf_sections(const GgufKeys& keys, Json& layer, Json& conventions) {
+void add_gguf_sections(const GgufKeys& keys, Json& layer, Translation& translation) {
   const auto axes = keys.row.text("axes_with_sections");
   if (!axes) return;
   std::vector<int> sections =
@@ -44,7 +44,12 @@ void add_gguf_sections(const GgufKeys& keys, Json& layer, Json& conventions) {
   layer["rope_parameters"]["mrope_section"] = sections;
   layer["rope_parameters"].emplace("rope_type", "default");
   // ggml's modes with several axes always pair halves.
-  conventions.update({{"axes", *axes}, {"pairing", "half"}});
+  translation.conventions.update({{"axes", *axes}, {"pairing", "half"}});
+  if (axes == "interleaved" && std::ranges::min(sections) < layer["rotary_dim"].get<int>() / 6) {
+    translation.remarks.note(
+        "the last planes that their own axis has no room for follow time, as in transformers; "
+        "llama.cpp gives them a fourth position, which is 0 in text");
+  }
 }
 
 /// Nothing, if the architecture and the file give sliding layers no rotation of their own.
@@ -93,7 +98,7 @@ Model read_gguf_model(const Json& header, const Overrides& overrides) {
   require_within("the base", base, 1, kBaseLimit);
   Json scaling = gguf_scaling(keys, base, layer["rotary_dim"].get<int>() / 2, translation.remarks);
   if (!scaling.is_null()) layer["rope_parameters"] = std::move(scaling);
-  add_gguf_sections(keys, layer, translation.conventions);
+  add_gguf_sections(keys, layer, translation);
   translation.layers.emplace_back("full_attention", layer);
   if (auto sliding = gguf_sliding_layers(keys, layer))
     translation.layers.emplace_back("sliding_attention", std::move(*sliding));

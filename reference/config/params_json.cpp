@@ -9,6 +9,12 @@ std::optional<std::int64_t> size_in(const Section& params, std::string_view key)
   return params.integer(key, 1, kPositionLimit);
 }
 
+void refuse_other_parameters(const Section& block) {
+  const std::vector<std::string> unread = block.unread_keys();
+  if (!unread.empty())
+    throw InputError("unknown key among the RoPE parameters: " + block.quote(unread.front()));
+}
+
 void translate_sizes(const Section& params, Json& keys) {
   put(keys, "hidden_size", size_in(params, "dim"));
   put(keys, "num_attention_heads", size_in(params, "n_heads"));
@@ -53,8 +59,7 @@ Json mistral_yarn(const Section& yarn, bool latent) {
   put(scaling, "beta_slow", yarn.number("alpha"));
   // Latent attention puts the gain into the softmax.
   if (yarn.flag("apply_scale") == false || latent) scaling["attention_factor"] = 1;
-  for (const std::string& key : yarn.unread_keys())
-    throw InputError("unknown key among the RoPE parameters: " + yarn.quote(key));
+  refuse_other_parameters(yarn);
   return scaling;
 }
 
@@ -97,7 +102,31 @@ Json scaling_of(const Section& params, bool pairs_halves, Remarks& remarks) {
   return {};
 }
 
+/// ExecuTorch has two ways to give each type of layer its own values.
+void tell_layers_apart(const Section& params, Json& full, Json& sliding) {
+  put(sliding, "rope_theta", params.number("local_rope_theta"));
+  put(full, "rope_theta", params.number("global_rope_theta"));
+  put(full, "head_dim", params.integer("global_head_dim", 1, kHeadDimLimit));
+  put(full, "partial_rotary_factor", params.number("global_partial_rotary_factor"));
+  if (const auto type = params.text("global_rope_type"))
+    full["rope_parameters"]["rope_type"] = *type;
+  const Section by_type = params.section("rope_parameters");
+  for (const auto& [type, keys] :
+       {std::pair{"full_attention", &full}, {"sliding_attention", &sliding}}) {
+    const Section own = by_type.section(type);
+    for (const char* key : {"rope_theta", "partial_rotary_factor"})
+      put(*keys, key, own.number(key));
+    if (own.has("rope_type") && own.text("rope_type") != "default")
+      throw InputError("cannot follow " + own.quote("rope_type"));
+    refuse_other_parameters(own);
+  }
+  refuse_other_parameters(by_type);
+}
+
 void note_what_is_left(const Section& params, Remarks& remarks) {
+  if (params.flag("use_hf_rope") == false)
+    remarks.note(
+        "ExecuTorch's Qualcomm runner pairs halves even without use_hf_rope (--pairing half)");
   for (const char* key : {"nope_layer_interval", "no_rope_layer_interval"}) {
     if (const auto interval = size_in(params, key))
       remarks.note("one layer in {} has no RoPE ({})", *interval, key);
@@ -136,13 +165,13 @@ Model read_params_json(const Section& params, const Overrides& overrides) {
     remarks.note("{} is followed; ExecuTorch ignores it without use_hf_rope",
                  params.quote("partial_rotary_factor"));
   }
-  const Json unscaled = keys;
+  Json sliding = keys;
   if (Json scaling = scaling_of(params, pairs_halves, remarks); !scaling.is_null())
     keys["rope_parameters"] = std::move(scaling);
+  const bool has_sliding = params.has("local_rope_theta") || params.has("rope_parameters");
+  tell_layers_apart(params, keys, sliding);
   translation.layers.emplace_back("full_attention", keys);
-  if (const auto local_base = params.number("local_rope_theta"))
-    translation.layers.emplace_back("sliding_attention", unscaled).second["rope_theta"] =
-        *local_base;
+  if (has_sliding) translation.layers.emplace_back("sliding_attention", sliding);
   note_what_is_left(params, remarks);
   return read_translation(std::move(translation), params, overrides);
 }

@@ -19,7 +19,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 ModelType stated_type(const Section& config) {
-  for (const char* key : {"model_type", "_class_name"}) {
+  for (const char* key : {"_class_name", "model_type"}) {
     if (config.has(key)) return model_type(config.text(key).value_or(""));
   }
   const std::vector<std::string> classes = config.texts("architectures");
@@ -62,6 +62,7 @@ void require_rope_chosen(const Tower& tower) {
     if (config.flag(key).value_or(false)) refuse(key);
   }
   for (const std::string_view key : kSwitches) {
+    if (config.has_section(key)) continue;
     if (config.flag(key).value_or(row.flag(key).value_or(true))) continue;
     // GPT-J's files have a `rotary` that nothing reads.
     if (row.has(key) || !tower.type.known()) refuse(key);
@@ -134,12 +135,13 @@ void require_rope(const Tower& tower, const Overrides& overrides) {
   };
   if (type.known()) return;
   // Read as a language model, it would pass a kernel that knows nothing of axes.
-  if (config.has("_class_name") &&
-      !(overrides.base && overrides.pairing && overrides.names_axes())) {
+  const bool is_of_images =
+      config.has("_class_name") || (type.name.empty() && config.has("patch_size"));
+  if (is_of_images && !(overrides.base && overrides.pairing && overrides.names_axes())) {
     throw InputError(fmt::format(
         "the RoPE of {} is not known; if it has one, give --base, --pairing and its axes (--widths "
         "or --axes)",
-        config.quote("_class_name")));
+        type.name.empty() ? "an image model with no _class_name" : type.name));
   }
   if (overrides.base || std::ranges::any_of(config.keys(), is_rope_key)) return;
   throw InputError(fmt::format(

@@ -6,8 +6,8 @@ namespace ropecheck::config {
 namespace {
 
 /// Switches that ask for nothing while they are off.
-constexpr auto kExtensions =
-    name_list("use_dynamic_ntk", "use_layer3d_rope", "use_mrope", "use_scaled_rope");
+constexpr auto kExtensions = name_list("rotary_value", "use_dynamic_ntk", "use_layer3d_rope",
+                                       "use_mrope", "use_scaled_rope");
 
 bool matters(const Section& section, const std::string& key) {
   if (std::ranges::count(kExtensions, key) > 0) return section.flag(key) == true;
@@ -38,10 +38,10 @@ void refuse_unread_keys(const Tower& tower, const Overrides& overrides, Remarks&
       remarks.note("{} is ignored, as --ignore-key asks", config.quote(key));
       remarks.guesses.push_back(excerpt(key) + " being ignored");
     } else {
-      throw InputError(fmt::format(
-          "cannot follow {}; if it leaves the rotation alone, or other flags such as --schedule "
-          "and --axes say what it does, give --ignore-key {}",
-          config.quote(key), excerpt(key)));
+      throw InputError(
+          fmt::format("cannot follow {}; if it leaves the rotation alone, or flags such as --base, "
+                      "--rotary-dim, --schedule and --axes say what it does, give --ignore-key {}",
+                      config.quote(key), excerpt(key)));
     }
   }
 }

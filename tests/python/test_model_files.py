@@ -64,6 +64,20 @@ def test_executorch_may_pair_halves_and_have_local_layers():
     assert Spec.from_config(params, "full_attention").base == 5e5
 
 
+def test_executorch_has_two_more_ways_to_tell_layers_apart():
+    gemma = {"dim": 1536, "n_heads": 8, "head_dim": 256, "use_hf_rope": True}
+    named = {"global_head_dim": 512, "global_rope_theta": 1e6, "local_rope_theta": 1e4}
+    named |= {"global_rope_type": "proportional", "global_partial_rotary_factor": 0.25}
+    for layer_type in ("full_attention", "sliding_attention"):
+        wanted = Spec.from_config("gemma-4", layer_type)
+        assert (Spec.from_config(gemma | named, layer_type).frequencies == wanted.frequencies).all()
+    keyed = {
+        "rope_parameters": {"full_attention": {"rope_theta": 5, "partial_rotary_factor": 0.25}}
+    }
+    spec = Spec.from_config(gemma | keyed, "full_attention")
+    assert (spec.base, spec.rotary_dim) == (5, 64)
+
+
 def test_qwen_1_steps_its_base_up():
     spec = Spec.from_config({"model_type": "qwen", "seq_length": 8192, "use_dynamic_ntk": True})
     for length, alpha in [(8192, 1), (8193, 3), (16384, 3), (16385, 7), (32769, 15)]:
@@ -83,6 +97,7 @@ def test_no_rope_is_said_only_where_it_is_known():
 
 def test_an_unknown_image_model_needs_its_axes():
     novel = {"_class_name": "Novel", "attention_head_dim": 8}
+    assert "--widths" in error_of({"attention_head_dim": 8, "patch_size": 2, "use_rope": True})
     assert "--widths" in error_of(novel, base=100, pairing="half")
     assert Spec.from_config(novel, base=100, pairing="half", widths=[2, 6]).axes == "split"
 

@@ -111,7 +111,8 @@ TEST(Config, ReportsEveryDefaultThatItUses) {
         "axes interleaved", "mrope_section 11, 11, 10", "max_position_embeddings"}) {
     EXPECT_THAT(model.assumed, Contains(HasSubstr(line)));
   }
-  EXPECT_THAT(read_model(scaled(R"("factor": 4)")).assumed, mentions("schedule default", "absent"));
+  EXPECT_THAT(read_model(scaled(R"("rope_theta": 4)")).assumed,
+              mentions("schedule default", "absent"));
   const Model oss = read_model(config_of("gpt_oss"));
   EXPECT_FALSE(oss.layers[0].spec.schedule.truncate);
   EXPECT_THAT(oss.assumed, Contains(HasSubstr("schedule yarn")));
@@ -136,7 +137,8 @@ TEST(Config, CanReadOrRefuseEveryRowOfTheTable) {
     }
     if (row.has("text")) continue;
     const std::string error =
-        error_of(config_of(name, R"("position_embedding_type": "rope", "use_mem_rope": true)"),
+        error_of(config_of(name, R"("position_embedding_type": "rope", "use_mem_rope": true,
+                     "use_rotary_positional_embeddings": true, "seq_length": 8192)"),
                  {.head_dim = 128, .axes = row.has("is_vision") ? Axes::axial : Axes::single});
     // Its default fraction of 128 channels is odd.
     if (name == "moonshine") continue;
@@ -265,7 +267,9 @@ TEST(Config, RefusesWhatIsUnknownMissingOrContradicted) {
            {scaled(R"("mrope_section": [1, 1, 1])"), "adds up to 3"},
            {scaled(R"("type": "xdrope", "alpha": 1000)"), "cannot express"},
            {llama(R"("rotary_dim": 4, "partial_rotary_factor": 0.25)"), "contradicts"},
-           {config_of("ernie4_5_vl_moe_text"), "cannot express"},
+           {config_of("hunyuan_vl_text"), "cannot express"},
+           {scaled(R"("factor": 4)"), "--schedule"},
+           {llama(R"("rope_magic": 1)"), "--ignore-key rope_magic"},
            {config_of("novel", R"("rope_theta": 7)"), "--head-dim"}}) {
     EXPECT_THAT(error_of(json), HasSubstr(cause)) << json;
   }
@@ -275,17 +279,18 @@ TEST(Config, RefusesAModelWithNoRope) {
   for (const std::string& json :
        {config_of("gpt2"), config_of("nemotron_h", R"("rope_theta": 10000)"),
         config_of("falcon", R"("alibi": true)"), config_of("granitemoehybrid"), config_of("zamba2"),
-        config_of("olmo_hybrid", R"("rope_parameters": {"rope_theta": null})"),
-        config_of("novel", R"("head_dim": 64, "id2property": 1)"), std::string("{}")}) {
-    EXPECT_THAT(error_of(json), HasSubstr("has no RoPE")) << json;
+        config_of("olmo_hybrid", R"("rope_parameters": {"rope_theta": null})")}) {
+    EXPECT_THAT(error_of(json), HasSubstr("the model has no RoPE")) << json;
   }
+  for (const std::string& json :
+       {config_of("novel", R"("head_dim": 64, "id2property": 1)"), std::string("{}")})
+    EXPECT_THAT(error_of(json), HasSubstr("cannot tell")) << json;
 }
 
-TEST(Config, NotesEachKeyThatItDoesNotUse) {
-  const Model model = read_model(llama(R"("rope_magic": 1, "use_rotary": true, "rope_scaling":
+TEST(Config, NotesEachKeyThatHasNoEffect) {
+  const Model model = read_model(llama(R"("rope_scaling":
       {"type": "linear", "factor": 2, "finetuned": true, "beta_fast": 3, "llama_4_scaling_beta": 0.1})"));
-  for (const char* key :
-       {"rope_magic", "use_rotary", "finetuned", "beta_fast", "llama_4_scaling_beta"}) {
+  for (const char* key : {"finetuned", "beta_fast", "llama_4_scaling_beta"}) {
     EXPECT_THAT(model.notes, Contains(HasSubstr(key)));
   }
   EXPECT_THAT(read_model(scaled(R"("type": "linear", "factor": 2)")).notes, IsEmpty());

@@ -46,7 +46,9 @@ TEST(Presets, EachNameASourceAndLeaveNothingToAGuess) {
   for (const auto& [name, json] : presets()) {
     EXPECT_THAT(std::string(json), HasSubstr("\"source\": ")) << name;
     const Model model = read_model(json);
-    EXPECT_GT(model.layers.front().spec.max_position_embeddings, 0) << name;
+    const Spec& spec = model.layers.front().spec;
+    // An image model may have no largest size.
+    EXPECT_TRUE(spec.max_position_embeddings > 0 || spec.axis_count() > 1) << name;
     EXPECT_THAT(model.assumed, testing::Each(testing::Not(HasSubstr("guess")))) << name;
   }
 }
