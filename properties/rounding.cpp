@@ -17,6 +17,8 @@ constexpr double kTruncation = -0.72;
 constexpr double kLeastMargin = 0.12;
 
 Objection why_not_rounding(const Declaration& declaration) {
+  if (declaration.grid_coordinates > GridCoordinates::centred || declaration.grid_scale != 1)
+    return "a grid of fractions has too few distinct angles";
   const auto narrow = [](DType dtype) { return size_of(dtype) == 2; };
   if (std::ranges::any_of(declaration.dtypes, narrow)) return std::nullopt;
   return "no 16-bit dtype is declared";

@@ -22,7 +22,8 @@ struct Chunk {
 
   const std::byte* result(Index token, Index probe) const {
     const Index heads = q.shape().heads;
-    return probe < heads ? q.data(token * heads + probe) : k.data(token);
+    return probe < heads ? q.data(token * heads + probe)
+                         : k.data(token * k.shape().heads + probe - heads);
   }
   Tensor results(std::span<const Index> tokens) const;
 };

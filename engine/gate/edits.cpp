@@ -145,6 +145,10 @@ class EditList {
       edit_alike([](const Spec& spec, Call& call) {
         keep_heads(spec, call, index_range(0, call.q_heads), std::min<Index>(call.k_heads, 1));
       });
+      // Some targets take only as many heads in k as in q.
+      if (call().k_heads == call().q_heads && call().q_heads > 2) {
+        edit_alike([](const Spec& spec, Call& call) { keep_heads(spec, call, {0, 1}, 2); });
+      }
     }
   }
 

@@ -39,14 +39,14 @@ std::vector<Index> sides_with(Index cells, int axes) {
   return sides;
 }
 
-/// With at most so many cells. One in five is a line, which reaches far along its axis.
+/// With at most so many cells. Some are lines, which reach far along their axis.
 Grid drawn_grid(const GridConvention& convention, int axes, Index cells, Index longest,
                 std::uint64_t seed) {
   auto next = [&, draws = 0](Index most) mutable {
     return 1 + static_cast<Index>(mix(seed, ++draws) % std::max<Index>(most, 1));
   };
   Grid grid{std::vector<Index>(axes)};
-  const bool is_a_line = next(5) == 1;
+  const bool is_a_line = next(cells < 2048 ? 5 : 2) == 1;
   const Index first = next(axes);
   for (int left = axes; left > 0; --left) {
     const auto even = static_cast<Index>(1.5 * std::pow(static_cast<double>(cells), 1.0 / left));

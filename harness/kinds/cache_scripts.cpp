@@ -165,13 +165,15 @@ Gen<Case> calls_on_a_cache(const ScriptRequest& request, Case c) {
                 [=](Index steps) { return refined(start, std::vector(steps, step)); });
 }
 
-/// One row has none, and each of the others has a token of its own in the prefill.
+/// One row has none. As in a chunked prefill, another's padding may outlast the first append.
 Case with_left_padding(Case c, std::uint64_t seed) {
   const Call& prefill = c.calls.front();
   std::vector<Index> padding(prefill.batch);
-  for (Index row = 0; row < prefill.batch && prefill.tokens > 0; ++row) {
+  const Index reach =
+      prefill.tokens + (seed / 64 % 3 == 0 && c.calls.size() > 1 ? c.calls[1].tokens : 0);
+  for (Index row = 0; row < prefill.batch && reach > 0; ++row) {
     if (prefill.batch == 1 || row != static_cast<Index>(seed % prefill.batch))
-      padding[row] = static_cast<Index>(mix(seed, row) % prefill.tokens);
+      padding[row] = static_cast<Index>(mix(seed, row) % reach);
   }
   for (Call& call : c.calls)
     call.left_padding = call.carries_data() ? padding : std::vector<Index>{};

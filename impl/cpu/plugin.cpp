@@ -122,7 +122,7 @@ constexpr ropecheck_plugin kPlugin{
     // The kernel is handed its frequencies and gain, so only xPos's variants differ for it.
     .schedules =
         "default,linear,ntk,dynamic,yarn,llama3,longrope,proportional,explicit,"
-        "xpos,xpos:torchscale,xpos:lucidrains",
+        "stepped_ntk,xpos,xpos:torchscale,xpos:lucidrains",
     .min_position = -(Index{1} << 31), .max_position = Index{1} << 31, .partial = 1, .inverse = 1,
     .validates = 1, .tensors = ROPECHECK_QK, .angles = ROPECHECK_FROM_FREQUENCIES,
     .in_place = ROPECHECK_IN_PLACE_MAY, .windows = ROPECHECK_FRONT | ROPECHECK_TAIL,

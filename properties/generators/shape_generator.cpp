@@ -246,8 +246,11 @@ bool may_pass_tokens_over(const CaseRequest& request) {
 Gen<Call> sizes(const CaseRequest& request, const Spec& spec, DType dtype) {
   const Declaration& d = request.declaration;
   const Call plain{.dtype = dtype};
-  if (request.profile().gaussian_sample)
-    return just(Call{.dtype = dtype, .tokens = std::max(12288 / spec.planes(), 512)});
+  if (request.profile().gaussian_sample) {
+    // Along a line of a grid, only the planes of one axis turn.
+    const int angles = 12288 * (d.has_grid() ? spec.axis_count() : 1);
+    return just(Call{.dtype = dtype, .tokens = std::max(angles / spec.planes(), 512)});
+  }
   const std::vector<ModelShape> models = model_shapes(d, spec.head_dim);
   const int realistic = models.empty() ? 0 : realistic_share(request.scale);
   const auto model_heads = map(elementOf(models), [dtype](const ModelShape& model) {

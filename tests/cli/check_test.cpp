@@ -137,7 +137,7 @@ TEST_F(Check, AKernelsTextStaysTextInEveryReport) {
               HasSubstr("<b>&\\x1b[2J"));
   const pugi::xml_node suite = junit.select_node("//testsuite").node();
   EXPECT_EQ(suite.attribute("failures").as_int(), 1);
-  EXPECT_EQ(suite.attribute("skipped").as_int(), 16);
+  EXPECT_EQ(suite.attribute("skipped").as_int(), 17);
 }
 
 TEST_F(Check, GitHubGetsOneErrorForEachFaultWithTheOtherPropertiesThatItBreaks) {

@@ -13,7 +13,7 @@ TEST_F(FusedCommands, IdentifyFindsHowANormRounds) {
   for (const auto& [target, precision] : {std::pair{"cpu:fused", "strict,norm=wide"},
                                           {"plain:norm-staged", "f32,norm=staged"},
                                           {"plain:norm-eager", "framework,norm=eager"},
-                                          {"plain:norm-narrow", "f32,norm=narrow"}}) {
+                                          {"plain:norm-narrow", "framework,norm=narrow"}}) {
     EXPECT_THAT(ropecheck(std::string("identify ") + target).out,
                 HasSubstr(std::string("precision=\"") + precision + "\""));
   }

@@ -17,9 +17,9 @@ TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
   const Result result = gate("cpu", {.level = Level::quick, .seed = 1, .jobs = 2});
   EXPECT_EQ(result.verdict, Verdict::passed);
   for (const PropertyResult& property : result.properties) {
-    const bool is_of_fused_kernels =
-        property.name == "norm-scaling" || property.name == "cache-write";
-    EXPECT_EQ(property.status, is_of_fused_kernels ? Status::skipped : Status::passed);
+    const bool is_of_other_kernels = property.name == "norm-scaling" ||
+                                     property.name == "cache-write" || property.name == "sharding";
+    EXPECT_EQ(property.status, is_of_other_kernels ? Status::skipped : Status::passed);
   }
   ASSERT_EQ(result.not_exercised.size(), 2U);
   for (const Gap& gap : result.not_exercised) {

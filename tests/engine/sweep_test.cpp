@@ -134,9 +134,12 @@ TEST_P(SweptKernel, StaysUnderItsDerivedBoundAndItsWorstCaseReplays) {
   const auto target = in_this_process(GetParam());
   const Declaration& d = target->declaration();
   const int size = d.head_dims.empty() ? 24 : d.head_dims[0];
-  const Spec spec = d.spec.value_or(
+  Spec spec = d.spec.value_or(
       Spec{size, d.nope.empty() ? size : size / 2, 1e4, d.pairings[0], d.windows[0]});
-  if (d.cache || d.norm == NormKind::layer || !can_preserve(d, d.dtypes[0], {Invariant::dtype})) {
+  if (d.has_grid()) share_planes_evenly(d, spec);
+  const bool is_fractional = d.grid_coordinates > GridCoordinates::centred;
+  if ((d.cache && !d.given_positions) || is_fractional || d.norm == NormKind::layer ||
+      !can_preserve(d, d.dtypes[0], {Invariant::dtype})) {
     EXPECT_THROW(survey_of(GetParam(), spec, {.dtypes = {d.dtypes[0]}}), InputError);
     return;
   }
@@ -147,7 +150,10 @@ TEST_P(SweptKernel, StaysUnderItsDerivedBoundAndItsWorstCaseReplays) {
     ASSERT_EQ(measured.stretches.size(), series.derived.stretches.size());
     for (std::size_t i = 0; i < measured.stretches.size(); ++i)
       EXPECT_LE(measured.stretches[i].errors.peak, series.derived.stretches[i].sources.total());
-    Reproducer worst = measured.worst_case.value();
+    // A token of a kernel that counts its own positions cannot be sent alone.
+    ASSERT_EQ(measured.worst_case.has_value(), d.position_form != PositionForm::implied);
+    if (!measured.worst_case) continue;
+    Reproducer worst = *measured.worst_case;
     EXPECT_EQ(worst.failing.calls[0].positions[0], measured.exhaustive.peak_position);
     EXPECT_FALSE(replay(*target, worst, {}).failure);
   }

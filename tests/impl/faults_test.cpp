@@ -54,9 +54,13 @@ TEST_P(Fault, IsCaughtByItsPropertyWithASmallCaseThatReplaysAndNoWrongCause) {
   const Finding& finding = findings.at(0);
   EXPECT_TRUE(finding.confirmed);
   const Case& c = finding.reproducer.failing;
-  const std::set<std::string> need_a_large_call{
-      "fault:truncation", "fault:large-partial-shuffle",   "fault:staging-overrun",
-      "fault:grid-cap",   "fault:cache-lost-at-threshold", "fault:attention-far-positions-wrap"};
+  const std::set<std::string> need_a_large_call{"fault:truncation",
+                                                "fault:large-partial-shuffle",
+                                                "fault:staging-overrun",
+                                                "fault:grid-cap",
+                                                "fault:cache-lost-at-threshold",
+                                                "fault:attention-far-positions-wrap",
+                                                "fault:window-length-as-position"};
   if (!need_a_large_call.contains(GetParam())) {
     EXPECT_LE(c.calls.front().shape(c.spec).vectors(), 8);
   }

@@ -54,8 +54,19 @@ double worst_ratio(Target& target, DType dtype, Index lowest, Index highest) {
   return worst;
 }
 
+bool counts_its_positions(const std::string& kernel) {
+  return in_this_process(kernel)->declaration().position_form == PositionForm::implied;
+}
+
+std::vector<std::string> counting_kernels() {
+  std::vector<std::string> kernels = builtins_named("plain:", false);
+  std::erase_if(kernels, std::not_fn(counts_its_positions));
+  return kernels;
+}
+
 std::vector<std::string> correct_kernels() {
   std::vector<std::string> kernels = builtins_named("plain:", false);
+  std::erase_if(kernels, counts_its_positions);
   kernels.emplace_back("cpu");
 #ifdef GGML_PLUGIN
   kernels.emplace_back("ggml");
@@ -82,6 +93,24 @@ TEST_P(Tightness, TheWorstErrorIsAGoodPartOfTheBound) {
   }
   expect_tight("far f32", worst_ratio(*target, DType::f32, 1 << 10, 1 << 17));
   fmt::print("error/bound of {}:{}\n", GetParam(), figures);
+}
+
+class CountingTightness : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(, CountingTightness, testing::ValuesIn(counting_kernels()), test_name);
+
+TEST_P(CountingTightness, TheWorstErrorIsAGoodPartOfTheBound) {
+  const auto target = in_this_process(GetParam());
+  const Property& property = find_property("reference");
+  Declaration single = target->declaration();
+  single.dtypes = {DType::f32};
+  double worst = 0;
+  for (Index index = 0; index < 64; ++index) {
+    Case c = generate_case(single, property, 1, index, CaseScale::ordinary);
+    c.calls.front().data.pattern = Pattern::gaussian;
+    worst = std::max(worst, run_case(*target, {}, property, c).coverage.worst_ratio);
+  }
+  EXPECT_GE(worst, kLeastRatio);
+  fmt::print("error/bound of {}:  f32 {:.2f}\n", GetParam(), worst);
 }
 
 class FusedTightness : public testing::TestWithParam<std::string> {};
