@@ -225,7 +225,8 @@ Measurement probe(Target& target, const Conditions& conditions, const Spec& aske
   if (highest <= declaration.min_position) throw Unmeasurable{"it takes too few positions"};
   const Index start = std::clamp<Index>(0, declaration.min_position, highest - 1);
   Index farthest = indexes_by_position(declaration.angles) ? kFarthestByToken : kFarthest;
-  if (!offers(declaration, Ability::any_positions))
+  if (!offers(declaration, Ability::any_positions) ||
+      declaration.position_form == PositionForm::implied)
     farthest = allowed_tokens(declaration, kFarthestByToken + 1) - 1;
   Prober prober(target, conditions, asked, dtype);
   Measurement m{.asked = asked,

@@ -96,8 +96,8 @@ def target(
     """
     for name in declarations:
         if name not in Declarations.__annotations__:
-            fused = _fused.FusedDeclarations.__annotations__
-            plain_first = sorted(Declarations.__annotations__, key=lambda each: each in fused)
+            rare = {each for family in _FAMILIES.values() for each in family}
+            plain_first = sorted(Declarations.__annotations__, key=lambda each: each in rare)
             raise unknown("declaration", name, plain_first)
     if misplaced or not {"pairing", "spec"} & declarations.keys():
         raise UsageError('declare the pairing: @ropecheck.target(pairing="half") or "interleaved"')
