@@ -75,6 +75,7 @@ Json result_json(const Result& result) {
             {"cases_left", result.cases_left},
             {"problems", result.problems},
             {"warnings", result.warnings},
+            {"notes", result.notes},
             {"rests_on", result.caveats},
             {"total", coverage_json(result.total)},
             {"not_exercised", to_json_value(result.not_exercised)},
@@ -99,6 +100,7 @@ Json finding_json(const Finding& finding) {
             {"confirmed", finding.confirmed},
             {"cause", or_null(finding.diagnosis.cause)},
             {"measured", or_null(finding.diagnosis.measured)},
+            {"advice", or_null(finding.diagnosis.advice)},
             {"file", or_null(finding.file)},
             {"origin", or_null(finding.origin)}};
   json.update(to_json_value(finding.reproducer));

@@ -212,6 +212,7 @@ std::string text_report(const Result& result, Detail detail) {
                      (detail == Detail::all ? limits_text(result)
                                             : "--verbose shows every property and saved case\n") +
                      fuzzing_text(result);
+  for (const std::string& note : result.notes) text += fmt::format("note: {}\n", one_line(note));
   for (const std::string& warning : result.warnings)
     text += fmt::format("warning: {}\n", one_line(warning));
   for (const std::string& problem : result.problems)
@@ -246,7 +247,7 @@ std::string text_replay(const Reproducer& reproducer, const std::optional<Diagno
     return fmt::format("FAIL {}\n{}", reproducer.property,
                        indented(describe(reproducer, "", "", *if_failed)));
   return fmt::format("ok {}, worst error/bound {:.2f}\n{}", reproducer.property,
-                     coverage.worst_ratio, indented(describe(reproducer.failing)));
+                     coverage.worst_ratio, indented(describe_input(reproducer)));
 }
 
 }  // namespace ropecheck

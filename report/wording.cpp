@@ -262,9 +262,20 @@ std::string target_arguments(std::string_view name, bool is_emulated) {
   return shell_quoted(name) + (is_emulated ? " --emulate" : "");
 }
 
+std::vector<std::string> describe_input(const Reproducer& reproducer) {
+  std::vector<std::string> lines = describe(reproducer.failing);
+  if (!reproducer.in_a_model) return lines;
+  const auto& [layer, has_rope, scenario] = *reproducer.in_a_model;
+  if (!has_rope) lines = {"no RoPE", ""};
+  lines.front() = fmt::format("layer {}: {}", one_line(layer), lines.front());
+  lines.back() =
+      fmt::format("{}, {}", name(reproducer.failing.calls.front().dtype), describe(scenario));
+  return lines;
+}
+
 std::vector<std::string> describe(const Reproducer& reproducer, std::string_view file,
                                   std::string_view target, const Diagnosis& diagnosis) {
-  std::vector<std::string> lines = describe(reproducer.failing);
+  std::vector<std::string> lines = describe_input(reproducer);
   if (!reproducer.earlier.empty()) {
     lines.push_back(fmt::format("after {} in the same process",
                                 counted(std::ssize(reproducer.earlier), "earlier case")));
@@ -279,7 +290,8 @@ std::vector<std::string> describe(const Reproducer& reproducer, std::string_view
     lines.push_back(&line == &detail.front() ? line : "| " + line);
   if (!diagnosis.cause.empty()) lines.push_back("cause: " + one_line(diagnosis.cause));
   if (!diagnosis.measured.empty()) lines.push_back("measured: " + diagnosis.measured);
-  if (const Objection odd = oddity(reproducer.failing))
+  if (!diagnosis.advice.empty()) lines.push_back("to mend it: " + diagnosis.advice);
+  if (const Objection odd = reproducer.in_a_model ? Objection{} : oddity(reproducer.failing))
     lines.push_back(
         fmt::format("note: this spec is odd: it has {}, which real models do not", *odd));
   if (diagnosis.needs_views) {

@@ -28,6 +28,8 @@ std::string describe(const Schedule& schedule);
 
 /// The spec, then a line for each call.
 std::vector<std::string> describe(const Case& c);
+/// Its case, or the layer and the scenario of an audit.
+std::vector<std::string> describe_input(const Reproducer& reproducer);
 
 /// Where a finding's case came from.
 std::string history_of(const Finding& finding);
@@ -54,7 +56,7 @@ std::string unused_waiver_text(const Results& results, const Waiver& waiver);
 /// The target as a command line names it.
 std::string target_arguments(std::string_view name, bool is_emulated);
 inline std::string target_arguments(const Result& result) {
-  return target_arguments(result.target, result.declaration.is_emulated());
+  return target_arguments(result.target, result.declaration.is_emulated()) + result.target_flags;
 }
 
 /// The case, what was measured, and how to see it again on `target_arguments`. `file` may be empty.

@@ -29,6 +29,7 @@ Regressions run_regressions(Target& target, const Conditions& conditions,
     PropertyResult* result = nullptr;
     Outcome outcome;
     try {
+      require(!reproducer.in_a_model, "it is of a whole model");
       result = result_for(reproducer.property);
       outcome = replay(target, reproducer, conditions.timeout, conditions.waivers);
     } catch (const InputError& error) {

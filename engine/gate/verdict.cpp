@@ -36,11 +36,12 @@ void set_aside_the_interpreters(PropertyResult& property, std::vector<std::strin
   if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
 }
 
-void settle(PropertyResult& property, std::vector<std::string>& problems) {
+void settle(PropertyResult& property, IsEssential is_essential,
+            std::vector<std::string>& problems) {
   const bool was_searched = property.is_due || property.coverage.cases > 0;
   const bool judged_nothing = was_searched && property.coverage.judged == 0;
   const std::string why = why_nothing_was_judged(property.coverage);
-  if (judged_nothing && find_property(property.name).essential)
+  if (judged_nothing && is_essential(property.name))
     problems.push_back(fmt::format("{} judged nothing: {}", property.title(), why));
   if (judged_nothing) property.reason = why;
   property.coverage += property.saved;
@@ -117,13 +118,17 @@ std::string why_nothing_was_judged(const Coverage& coverage) {
 }
 
 void reach_verdict(Result& result) {
+  reach_verdict(result, [](std::string_view name) { return find_property(name).essential; });
+}
+
+void reach_verdict(Result& result, IsEssential is_essential) {
   bool failed = false;
   Index judged = 0;
   for (PropertyResult& property : result.properties) {
     judged += property.coverage.judged;
     if (result.declaration.execution == Execution::interpreted)
       set_aside_the_interpreters(property, result.problems);
-    settle(property, result.problems);
+    settle(property, is_essential, result.problems);
     result.total += property.coverage;
     failed |= property.status == Status::failed;
   }

@@ -8,6 +8,10 @@ namespace ropecheck {
 /// and the verdict. A property that ran no case keeps the reason that it was skipped for.
 void reach_verdict(Result& result);
 
+/// Whether a pass needs the property of this name to have judged something.
+using IsEssential = bool (*)(std::string_view name);
+void reach_verdict(Result& result, IsEssential is_essential);
+
 /// Why no case was judged.
 std::string why_nothing_was_judged(const Coverage& coverage);
 

@@ -67,6 +67,7 @@ struct Regressions {
 
 struct Result {
   std::string target;
+  std::string target_flags;  ///< What `replay` needs besides the name, each after a space.
   Declaration declaration;
   std::string model_name;
   std::optional<Model> model;
@@ -86,6 +87,8 @@ struct Result {
   std::vector<std::string> problems;
   /// What was left out, and does not spoil a pass.
   std::vector<std::string> warnings;
+  /// What was seen, and is no fault.
+  std::vector<std::string> notes;
   /// What a pass rests on, and a reader might not expect.
   std::vector<std::string> caveats;
   Verdict verdict = Verdict::not_judged;

@@ -31,6 +31,9 @@ Reproducer parse_case_file(std::string_view text) {
   for (const Case& earlier : reproducer.earlier) {
     if (auto found = malformation(earlier)) throw InputError("in an earlier case, " + *found);
   }
+  if (reproducer.in_a_model) {
+    if (auto found = malformation(reproducer.in_a_model->scenario)) throw InputError(*found);
+  }
   return reproducer;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/cases/case.hpp"
+#include "harness/cases/scenario.hpp"
 #include "reference/precision.hpp"
 
 namespace ropecheck {
@@ -62,6 +63,8 @@ struct Reproducer {
   std::vector<Case> earlier;
   Case failing;
   Failure failure;
+  /// From an audit. `failing` then has the layer's spec, and one token of its q.
+  std::optional<LayerScenario> in_a_model;
 
   bool operator==(const Reproducer&) const = default;
 };
@@ -74,6 +77,7 @@ struct Diagnosis {
   /// The cause without what is particular to the case, so that findings can be matched by it.
   std::string key;
   bool needs_views = false;  ///< The case passes with dense tensors.
+  std::string advice;        ///< What to do about it, where that is known.
 
   bool operator==(const Diagnosis&) const = default;
 };

@@ -31,7 +31,7 @@ JSON_FIELDS(Case, ALWAYS(spec, calls), IF_SET(shift, chunk, focus, invalid, tabl
 JSON_FIELDS(Failure, ALWAYS(kind, claim, detail), IF_SET(ratio));
 JSON_FIELDS(Demands, IF_SET(precision, bitwise));
 JSON_FIELDS(Reproducer, ALWAYS(property), IF_SET(demands, failure), always("case", &T::failing),
-            IF_SET(earlier));
+            IF_SET(earlier, in_a_model));
 
 constexpr auto fields(const Declaration*) {
   using T = Declaration;

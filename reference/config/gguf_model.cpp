@@ -44,7 +44,8 @@ void add_gguf_sections(const GgufKeys& keys, Json& layer, Translation& translati
   layer["rope_parameters"]["mrope_section"] = sections;
   layer["rope_parameters"].emplace("rope_type", "default");
   // ggml's modes with several axes always pair halves.
-  translation.conventions.update({{"axes", *axes}, {"pairing", "half"}});
+  translation.conventions.update(
+      {{"axes", *axes}, {"pairing", "half"}, {"permuted", keys.row.text("pairing") != "half"}});
   if (axes == "interleaved" && std::ranges::min(sections) < layer["rotary_dim"].get<int>() / 6) {
     translation.remarks.note(
         "the last planes that their own axis has no room for follow time, as in transformers; "

@@ -24,4 +24,6 @@ struct LayerKeys {
 /// At least one. The layers that have no RoPE get a note.
 std::vector<LayerKeys> layers_with_rope(const Tower& tower, Remarks& remarks);
 
+LayerOrder layer_order(const Tower& tower);
+
 }  // namespace ropecheck::config

@@ -58,7 +58,9 @@ Model read_root(const Section& root, Overrides overrides) {
   if (const auto note = tower.type.row.text("note")) remarks.notes.push_back(*note);
   for (const Tower& outer : towers) note_outer_keys(outer.config, tower.config, remarks);
   refuse_unread_keys(tower, overrides, remarks);
-  return make_model(type_name, std::move(layers), std::move(remarks));
+  Model model = make_model(type_name, std::move(layers), std::move(remarks));
+  model.order = layer_order(tower);
+  return model;
 }
 
 }  // namespace

@@ -43,6 +43,17 @@ struct Layer {
   GridConvention grid;  ///< Of an image or video model that always lays out its tokens one way.
 };
 
+/// What a config says of each layer by its index.
+struct LayerOrder {
+  std::vector<std::string> types;  ///< Empty if it lists none.
+  std::vector<std::string> unrotated_types;
+  std::vector<Index> unrotated;
+  std::vector<Index> rotated;    ///< Though their type is not.
+  Index unrotated_interval = 0;  ///< The last layer of so many has no RoPE.
+
+  bool has_rope(Index layer, std::string_view type) const;
+};
+
 struct Model {
   std::string model_type;
   std::vector<Layer> layers;  ///< At least one, each with a valid spec.
@@ -53,6 +64,9 @@ struct Model {
   std::vector<std::string> notes;
   /// What nothing is known of, and a verdict therefore rests on: "a guessed pairing half".
   std::vector<std::string> guesses;
+  LayerOrder order;
+  /// Its converter may have permuted q's and k's weights, so that another pairing is right.
+  bool may_be_permuted = false;
 };
 
 constexpr int kConfigDepthLimit = 64;

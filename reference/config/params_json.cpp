@@ -153,7 +153,8 @@ bool is_params_json(const Section& keys) {
 Model read_params_json(const Section& params, const Overrides& overrides) {
   const bool pairs_halves = params.flag("use_hf_rope").value_or(false);
   Translation translation{.model_type = "params.json",
-                          .conventions = {{"pairing", pairs_halves ? "half" : "interleaved"}}};
+                          .conventions = {{"pairing", pairs_halves ? "half" : "interleaved"},
+                                          {"permuted", !pairs_halves}}};
   Remarks& remarks = translation.remarks;
   if (params.has("qk_rope_head_dim")) translation.conventions["qk_nope_head_dim"] = 128;
   Json keys = Json::object();

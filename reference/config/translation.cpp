@@ -23,7 +23,9 @@ Model read_translation(Translation translation, const Section& original,
   }
   refuse_unread_keys({original, type}, overrides, remarks);
   std::vector<Layer> read = read_layers(std::move(readings), false, remarks);
-  return make_model(type.name, std::move(read), std::move(remarks));
+  Model model = make_model(type.name, std::move(read), std::move(remarks));
+  model.may_be_permuted = type.row.flag("permuted").value_or(false);
+  return model;
 }
 
 Json llama3_parameters(double factor, double high_freq_factor) {
