@@ -7,7 +7,10 @@ add_layer(accuracy FOLDERS accuracy LINK PUBLIC ropecheck_gate)
 add_layer(files FOLDERS files
   LINK PUBLIC ropecheck_properties ropecheck_results PRIVATE tomlplusplus::tomlplusplus Boost::headers)
 add_layer(file_route FOLDERS file_route LINK PUBLIC ropecheck_gate ropecheck_files)
-optimise_lightly(ropecheck_diagnosis ropecheck_identity ropecheck_files ropecheck_file_route)
+add_layer(audit FOLDERS audit LINK PUBLIC ropecheck_file_route)
+add_layer(comparison FOLDERS comparison LINK PUBLIC ropecheck_file_route)
+optimise_lightly(ropecheck_diagnosis ropecheck_identity ropecheck_files ropecheck_file_route
+  ropecheck_audit ropecheck_comparison)
 
 # GCC cannot see that rc::Maybe is read only when it is set.
 set_source_files_properties(gate/shrink.cpp PROPERTIES
