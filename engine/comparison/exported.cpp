@@ -1,0 +1,182 @@
+#include "engine/comparison/exported.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "engine/comparison/models.hpp"
+#include "engine/file_route/single_call.hpp"
+#include "reference/judge.hpp"
+#include "reference/length.hpp"
+
+namespace ropecheck {
+namespace {
+
+/// A table's row is what the spec makes of the plane (1, 0).
+Spec as_a_table(Spec spec) {
+  return {.head_dim = spec.rotary_dim,
+          .rotary_dim = spec.rotary_dim,
+          .base = spec.base,
+          .max_position_embeddings = spec.max_position_embeddings,
+          .schedule = std::move(spec.schedule)};
+}
+
+Tensor unit_planes(const Tensor& table) {
+  Tensor row(table.dtype(), {1, 1, 1, table.shape().channels});
+  for (Index plane = 0; plane < table.shape().channels / 2; ++plane) row.set(0, plane, 1);
+  return take(row, Dimension::tokens, std::vector<Index>(table.shape().tokens));
+}
+
+bool holds_the_spec(const Tensor& table, const Spec& spec) {
+  const Index rows = table.shape().tokens;
+  const Bounds bounds(Oracle(as_a_table(spec), rows), {}, table.dtype());
+  return judge(bounds, unit_planes(table), table, {index_range(0, rows)}).passed();
+}
+
+std::optional<std::string> table_difference(const Tensor& table, const Spec& spec) {
+  if (holds_the_spec(table, spec)) return std::nullopt;
+  const Finding finding = finding_in(as_a_table(spec), unit_planes(table), table,
+                                     index_range(0, table.shape().tokens), {})
+                              .value();
+  const Diagnosis& found = finding.diagnosis;
+  return fmt::format("in its table of {} positions, {}", table.shape().tokens,
+                     found.cause.empty() ? found.measured : found.cause);
+}
+
+/// Each doubling of the position halves the error of the estimate, and so keeps count of the turns.
+std::vector<double> table_frequencies(const Tensor& table) {
+  const Index planes = table.shape().channels / 2;
+  std::vector<double> frequencies(planes);
+  for (Index plane = 0; plane < planes; ++plane) {
+    double& frequency = frequencies[plane];
+    for (Index row = 1; row < table.shape().tokens; row *= 2) {
+      const auto position = static_cast<double>(row);
+      const double angle = std::atan2(table.at(row, planes + plane), table.at(row, plane));
+      frequency += std::remainder(angle - frequency * position, 2 * std::numbers::pi) / position;
+    }
+  }
+  return frequencies;
+}
+
+Spec measured_spec(const ExportedRotation& rotation, const Tensor& table) {
+  Spec spec = rotation.arrangement;
+  spec.head_dim = std::max(spec.head_dim, spec.rotary_dim);
+  spec.max_position_embeddings = table.shape().tokens;
+  const std::vector<double> frequencies = table_frequencies(table);
+  const double base =
+      std::pow(frequencies.back(), spec.planes() / std::min(1.0 - spec.planes(), -1.0));
+  // The roundest base that gives the table.
+  for (int digits = 0; digits < 7 && base >= 1 && base <= kBaseLimit / 2; ++digits) {
+    Spec plain = spec;
+    plain.base = std::stod(fmt::format("{:.{}e}", base, digits));
+    if (holds_the_spec(table, plain)) return plain;
+  }
+  spec.schedule = {
+      .kind = ScheduleKind::listed, .attention_factor = table.at(0, 0), .frequencies = frequencies};
+  validate(spec);
+  return spec;
+}
+
+Comparison against_layer(const ExportedRotation& rotation, const Layer& layer,
+                         bool may_be_permuted) {
+  const Spec& wanted = layer.spec;
+  const std::string prefix = fmt::format("{}{}: ", excerpt(rotation.node),
+                                         layer.type == "default" ? "" : " (" + layer.type + ")");
+  Comparison comparison;
+  Spec found = rotation.arrangement;
+  // Latent attention hands a node only the rotated slice, and text needs no axes.
+  if (found.head_dim == 0 || (wanted.window == Window::tail && found.head_dim == wanted.rotary_dim))
+    std::tie(found.head_dim, found.window) = std::pair(wanted.head_dim, wanted.window);
+  compare_arrangements(found, wanted, may_be_permuted, prefix, comparison);
+  if (found.rotary_dim != wanted.rotary_dim) return comparison;
+  for (const Tensor& table : rotation.tables) {
+    if (const auto line = table_difference(table, wanted))
+      comparison.differences.push_back(prefix + *line);
+  }
+  comparison.positions = rotation.tables.back().shape().tokens;
+  if (settled_length(wanted, rotation.tables.front().shape().tokens) != settled_length(wanted, 0))
+    comparison.differences.push_back(
+        prefix + "it has no table for short calls, which the schedule rotates otherwise");
+  if (wanted.max_position_embeddings > comparison.positions) {
+    comparison.notes.push_back(fmt::format("the tables end after {} of the model's {} positions",
+                                           comparison.positions, wanted.max_position_embeddings));
+  }
+  return comparison;
+}
+
+/// Those that the layers in its nodes' names are of, if the config lists them.
+std::vector<const Layer*> types_named(const ExportedRotation& rotation, const Model& model) {
+  const std::vector<std::string>& types = model.order.types;
+  std::vector<const Layer*> named;
+  for (const Layer& layer : model.layers) {
+    const auto is_of_it = [&](Index i) { return i < std::ssize(types) && types[i] == layer.type; };
+    if (std::ranges::any_of(rotation.layers, is_of_it)) named.push_back(&layer);
+  }
+  return named;
+}
+
+}  // namespace
+
+std::vector<ExportedRotation> read_exported(PythonHelper& helper, const std::string& file) {
+  const Json answer = helper.load({{"onnx", file}}, "cannot read " + file);
+  std::vector<ExportedRotation> rotations;
+  for (const Json& each : answer.at("rotations")) {
+    ExportedRotation& rotation = rotations.emplace_back(ExportedRotation{
+        .node = each.at("node"),
+        .layers = each.at("layers"),
+        .arrangement = {.head_dim = each.at("head_dim"),
+                        .rotary_dim = each.at("rotary_dim"),
+                        .pairing = each.at("interleaved") ? Pairing::interleaved : Pairing::half}});
+    for (const Json& place : each.at("tables")) rotation.tables.push_back(helper.tensor(place));
+  }
+  return rotations;
+}
+
+Model measured_model(const std::vector<ExportedRotation>& rotations) {
+  Model model{.model_type = "onnx"};
+  for (const ExportedRotation& rotation : rotations) {
+    const std::string type = rotations.size() == 1 ? "default" : excerpt(rotation.node);
+    for (const Tensor& table : rotation.tables) {
+      const bool is_short = &table != &rotation.tables.back();
+      model.layers.push_back(
+          {type + (is_short ? " (short calls)" : ""), measured_spec(rotation, table)});
+    }
+    if (rotation.arrangement.head_dim == 0)
+      Comparison::add(model.assumed, "head_dim is rotary_dim: the file does not give it");
+  }
+  model.notes.emplace_back("the frequencies are measured from the tables");
+  return model;
+}
+
+Comparison compare(const std::vector<ExportedRotation>& rotations, const Model& model) {
+  Comparison whole{.guesses = model.guesses};
+  std::vector<const Layer*> found_types;
+  const auto keep = [&](const Comparison& part, const Layer* layer) {
+    for (const std::string& line : part.differences) Comparison::add(whole.differences, line);
+    for (const std::string& line : part.notes) Comparison::add(whole.notes, line);
+    whole.positions = std::max(whole.positions, part.positions);
+    found_types.push_back(layer);
+  };
+  for (const ExportedRotation& rotation : rotations) {
+    const std::vector<const Layer*> named = types_named(rotation, model);
+    for (const Layer* layer : named)
+      keep(against_layer(rotation, *layer, model.may_be_permuted), layer);
+    if (!named.empty()) continue;
+    std::vector<Comparison> parts;
+    for (const Layer& layer : model.layers)
+      parts.push_back(against_layer(rotation, layer, model.may_be_permuted));
+    const auto nearest = std::ranges::min_element(
+        parts, {}, [](const Comparison& part) { return part.differences.size(); });
+    keep(*nearest, &model.layers.at(nearest - parts.begin()));
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i].differences.empty()) found_types.push_back(&model.layers[i]);
+    }
+  }
+  for (const Layer& layer : model.layers) {
+    if (std::ranges::count(found_types, &layer) == 0)
+      whole.differences.push_back(fmt::format("no node rotates as the {} layers do", layer.type));
+  }
+  return whole;
+}
+
+}  // namespace ropecheck

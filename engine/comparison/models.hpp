@@ -1,0 +1,15 @@
+// Compares what two model files say. Each line gives the first file's value, and then the second's.
+#pragma once
+
+#include "engine/results/comparison.hpp"
+#include "reference/config/model.hpp"
+
+namespace ropecheck {
+
+Comparison compare(const Model& first, const Model& second);
+
+/// Which channels turn, and by which axis. Each line begins with `prefix`.
+void compare_arrangements(const Spec& first, const Spec& second, bool may_be_permuted,
+                          const std::string& prefix, Comparison& comparison);
+
+}  // namespace ropecheck
