@@ -3,7 +3,7 @@ add_executable(ropecheck ${sources})
 expose(ropecheck PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ropecheck PRIVATE
   ropecheck_builtins ropecheck_fuzzing ropecheck_report ropecheck_accuracy ropecheck_file_route
-  ropecheck_identity CLI11::CLI11 Boost::headers)
+  ropecheck_identity ropecheck_audit ropecheck_comparison CLI11::CLI11 Boost::headers)
 target_compile_definitions(ropecheck PRIVATE ROPECHECK_VERSION="${PROJECT_VERSION}")
 set_target_properties(ropecheck PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 optimise_lightly(ropecheck)

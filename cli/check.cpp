@@ -48,20 +48,6 @@ std::string progress_text(const Progress& progress) {
                      progress.shrinking ? ": shrinking a failure" : "");
 }
 
-void save_findings(Result& result, const std::string& folder) {
-  try {
-    for (PropertyResult& property : result.properties) {
-      for (auto* list : {&property.findings, &property.waived}) {
-        for (Finding& finding : *list) {
-          if (finding.file.empty()) finding.file = save_case(folder, finding.reproducer);
-        }
-      }
-    }
-  } catch (const InputError& error) {
-    add_late_problem(result, error.what());
-  }
-}
-
 /// What all runs share. Throws InputError.
 GateOptions shared_options(const CheckArguments& arguments, const Project& project) {
   GateOptions options = options_from(arguments);

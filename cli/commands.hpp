@@ -20,6 +20,7 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, int& status, int (*r
 }
 
 void add_check(CLI::App& app, int& status);
+void add_audit(CLI::App& app, int& status);
 void add_fuzz(CLI::App& app, int& status);
 void add_replay(CLI::App& app, int& status);
 void add_identify(CLI::App& app, int& status);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/output.hpp"
+#include "harness/cases/case_file.hpp"
 #include "harness/cases/model_fit.hpp"
 #include "reference/config/model.hpp"
 #include "report/model.hpp"
@@ -83,6 +84,20 @@ void begin_run(const JudgingArguments& arguments, const Declaration& declaration
   }
   fmt::print(arguments.text(), "{}", heading);
   std::fflush(arguments.text());
+}
+
+void save_findings(Result& result, const std::string& folder) {
+  try {
+    for (PropertyResult& property : result.properties) {
+      for (auto* list : {&property.findings, &property.waived}) {
+        for (Finding& finding : *list) {
+          if (finding.file.empty()) finding.file = save_case(folder, finding.reproducer);
+        }
+      }
+    }
+  } catch (const InputError& error) {
+    add_late_problem(result, error.what());
+  }
 }
 
 void end_run(const JudgingArguments& arguments, Result& result) {

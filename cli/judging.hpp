@@ -39,6 +39,9 @@ GateOptions options_from(const JudgingArguments& arguments);
 void begin_run(const JudgingArguments& arguments, const Declaration& declaration,
                std::string_view level, GateOptions& options);
 
+/// Those that have no file yet. A pass is not judged if one cannot be saved.
+void save_findings(Result& result, const std::string& folder);
+
 /// Names the run's target and model, and prints its report.
 void end_run(const JudgingArguments& arguments, Result& result);
 

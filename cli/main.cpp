@@ -34,6 +34,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   int status = kExitPassed;
   add_check(app, status);
+  add_audit(app, status);
   add_fuzz(app, status);
   add_replay(app, status);
   add_identify(app, status);
@@ -51,6 +52,7 @@ int run(int argc, char** argv) {
   ropecheck init python                      an adapter to start from; or c, or cuda
   ropecheck check ./libmine.so               your kernel, through a C plug-in
   ropecheck check mine.py:rope               your kernel, as a Python function
+  ropecheck audit path/to/model              a whole transformers model
 
 Exit status: 0 passed, 1 findings, 2 could not judge.)");
   try {

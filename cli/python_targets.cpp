@@ -48,8 +48,14 @@ std::optional<std::vector<std::string>> python_worker(const std::string& name) {
   } else if (name.find(':') == std::string::npos || fs::exists(name, error)) {
     return std::nullopt;
   }
+  return python_command({address});
+}
+
+std::vector<std::string> python_command(std::vector<std::string> arguments) {
   const char* python = std::getenv("ROPECHECK_PYTHON");
-  return {{python != nullptr ? python : "python3", package_folder() / "_launch.py", address}};
+  arguments.insert(arguments.begin(),
+                   {python != nullptr ? python : "python3", package_folder() / "_launch.py"});
+  return arguments;
 }
 
 }  // namespace ropecheck

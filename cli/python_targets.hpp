@@ -19,4 +19,7 @@ std::vector<PythonAdapter> python_adapters();
 /// interpreter that ROPECHECK_PYTHON names, or else python3.
 std::optional<std::vector<std::string>> python_worker(const std::string& name);
 
+/// Runs the package's _launch.py.
+std::vector<std::string> python_command(std::vector<std::string> arguments);
+
 }  // namespace ropecheck

@@ -4,6 +4,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/targets.hpp"
+#include "cli/whole_model.hpp"
+#include "engine/audit/audit.hpp"
 #include "engine/gate/investigation.hpp"
 #include "harness/cases/case_file.hpp"
 #include "report/text.hpp"
@@ -16,10 +18,22 @@ struct ReplayArguments {
   TargetArguments target;
   std::optional<std::string> precision;
   std::optional<double> timeout;
+  LoadingArguments loading;
 };
+
+int replay_scenario(const ReplayArguments& arguments, const Reproducer& saved) {
+  const Precision precision = arguments.precision ? parse_precision(*arguments.precision)
+                                                  : saved.demands.precision.value_or(Precision{});
+  WholeModel whole(arguments.target, arguments.loading, arguments.timeout);
+  const auto [finding, coverage] = audit::replay(whole.watched(), saved, precision);
+  fmt::print("{}", finding ? text_replay(finding->reproducer, finding->diagnosis, coverage)
+                           : text_replay(saved, std::nullopt, coverage));
+  return finding ? kExitFindings : kExitPassed;
+}
 
 int replay_command(const ReplayArguments& arguments) {
   Reproducer reproducer = load_case(arguments.file);
+  if (reproducer.in_a_model) return replay_scenario(arguments, reproducer);
   const std::unique_ptr<Target> target = open_target(arguments.target);
   if (arguments.precision) {
     reproducer.demands.precision =
@@ -53,10 +67,12 @@ int replay_command(const ReplayArguments& arguments) {
 void add_replay(CLI::App& app, int& status) {
   auto [replay, arguments] =
       add_command(app, status, replay_command, "replay", "Run one saved case again");
-  add_option(replay, "CASE", arguments.file, "A file that `check` or `fuzz` saved")->required();
+  add_option(replay, "CASE", arguments.file, "A file that `check`, `fuzz` or `audit` saved")
+      ->required();
   add_target(replay, arguments.target);
   add_option(replay, "--precision P", arguments.precision, kPrecisionHelp);
   add_timeout(replay, arguments.timeout);
+  add_loading(replay, arguments.loading);
   replay.footer(R"(Example:
   ropecheck replay .ropecheck/reference-5f2c91d0.json ./libmine.so)");
 }
