@@ -1,5 +1,6 @@
 """Checks RoPE kernels against an exact reference, with derived error bounds."""
 
+from ._audit import audit
 from ._errors import CouldNotJudge, Unsupported, UnverifiedWarning, UsageError
 from ._gate import check, replay
 from ._positions import Grid
@@ -15,6 +16,7 @@ __all__ = [
     "UnverifiedWarning",
     "UsageError",
     "assert_close",
+    "audit",
     "check",
     "reference",
     "replay",

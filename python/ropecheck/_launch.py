@@ -23,7 +23,12 @@ def launch(address: str, *flags: str) -> None:
         found.loader.exec_module(package)
     except ModuleNotFoundError as error:
         sys.exit(f"{sys.executable} has no {error.name}; install it, or set ROPECHECK_PYTHON")
-    worker = importlib.import_module("ropecheck._worker")
+    is_a_helper = address.startswith("--")
+    worker = importlib.import_module("ropecheck._helper" if is_a_helper else "ropecheck._worker")
+    if is_a_helper:
+        # The working folder may be a model's, whose Python files are not to be run.
+        worker.main(address)
+        return
     # Only now, so that the user's files cannot stand in for what the package imports.
     sys.path.insert(0, os.getcwd())
     worker.main(address, emulate="--emulate" in flags)

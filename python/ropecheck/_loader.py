@@ -15,9 +15,7 @@ from ._target import Kernel, kernel_of
 def load(address: str) -> Kernel:
     """With no name after the colon, the module must have just one target."""
     source, _, name = address.rpartition(":")
-    module = (
-        _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-    )
+    module = import_source(source)
     targets = [key for key, value in vars(module).items() if _is_target(value)]
     if name and hasattr(module, name):
         return kernel_of(getattr(module, name))
@@ -28,6 +26,11 @@ def load(address: str) -> Kernel:
     if len(targets) > 1:
         raise UsageError(f"it has several targets; add a colon and one of {', '.join(targets)}")
     return kernel_of(getattr(module, targets[0]))
+
+
+def import_source(source: str) -> ModuleType:
+    """`mine.py` or `pkg.module`."""
+    return _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
 
 
 def one_line(error: BaseException) -> str:

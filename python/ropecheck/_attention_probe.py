@@ -1,0 +1,145 @@
+"""Shows what each attention layer of a transformers model hands to attention.
+
+Every projection in a layer gets the same one-hot input at every token, and its norms are bypassed.
+q, k and v are then exactly the same at every token until they are rotated.
+"""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+from ._model_state import preserved
+
+# q, k and v of each layer by its name, as [rows, heads, tokens, channels].
+SeenCall = dict[str, tuple[Tensor, Tensor, Tensor]]
+
+_ATTENTION = re.compile(r"Attention|Attn|MLA")
+_ROTARY = re.compile(r"Rotary|Rope|RoPE")
+
+
+def is_attention(module: nn.Module) -> bool:
+    return bool(_ATTENTION.search(type(module).__name__))
+
+
+def _one_hot(x: Any) -> Any:
+    if not isinstance(x, Tensor) or not x.is_floating_point():
+        return x
+    hot = torch.zeros_like(x)
+    hot[..., :1] = 1
+    return hot
+
+
+def _feed_one_hot(_: nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    if "hidden_states" in kwargs:
+        return args, kwargs | {"hidden_states": _one_hot(kwargs["hidden_states"])}
+    return (*map(_one_hot, args[:1]), *args[1:]), kwargs
+
+
+def _bypass(_: nn.Module, args: Any, output: Any) -> Any:
+    is_plain = isinstance(output, Tensor) and args and args[0].shape == output.shape
+    return args[0].to(output.dtype) if is_plain else output
+
+
+def _constant_angles(cos: float, _: nn.Module, args: Any, output: Any) -> Any:
+    """In place of a rotary module's cos and sin, or its complex factors."""
+    if isinstance(output, Tensor):
+        return torch.full_like(output, cos) if output.is_complex() else output
+    is_a_pair = isinstance(output, tuple) and len(output) == 2
+    # Some rotary modules return the rotated q and k.
+    if not is_a_pair or any(getattr(each, "shape", None) == output[0].shape for each in args):
+        return output
+    return torch.full_like(output[0], cos), torch.zeros_like(output[1])
+
+
+class AttentionProbe:
+    def __init__(self, model: nn.Module) -> None:
+        self._model = model
+        self._names = {module: name for name, module in model.named_modules()}
+        self._calls: list[SeenCall] = []
+        self._entered: list[nn.Module] = []
+        self.ran: set[nn.Module] = set()
+
+    def name_of(self, module: nn.Module) -> str:
+        return self._names[module]
+
+    @property
+    def current_layer(self) -> str:
+        """After an exception, the one that it came from."""
+        return self._names[self._entered[-1]] if self._entered else ""
+
+    @contextlib.contextmanager
+    def watching(self, cos: float | None = None) -> Iterator[list[SeenCall]]:
+        """Gives an entry for each call of the model. With `cos`, every angle has it, and no sin."""
+        self._calls, self._entered = [], []
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(preserved(self._model))
+            self._model.eval().register_forward_pre_hook(lambda *_: self._calls.append({}))
+            for module in self._names:
+                if is_attention(module):
+                    self._hook_layer(module)
+                if cos is not None and _ROTARY.search(type(module).__name__):
+                    module.register_forward_hook(functools.partial(_constant_angles, cos))
+            for context in (*self._interceptions(), *self._without_scaling_by_position()):
+                stack.enter_context(context)
+            stack.enter_context(torch.no_grad())
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+            yield self._calls
+
+    def _hook_layer(self, layer: nn.Module) -> None:
+        layer.register_forward_pre_hook(self._enter)
+        layer.register_forward_hook(self._leave)
+        # A block that wraps the attention proper may add its input back.
+        if any(is_attention(inner) for inner in layer.children()):
+            return
+        layer.register_forward_pre_hook(_feed_one_hot, with_kwargs=True)
+        for inner in layer.modules():
+            if isinstance(inner, nn.Linear):
+                inner.register_forward_pre_hook(_feed_one_hot, with_kwargs=True)
+            elif "Norm" in type(inner).__name__ and inner is not layer:
+                inner.register_forward_hook(_bypass)
+        # GPT-J and its kin have attention of their own.
+        if hasattr(layer, "_attn"):
+            vars(layer)["_attn"] = functools.partial(self._pass_on, layer._attn)
+
+    def _enter(self, layer: nn.Module, _: Any) -> None:
+        self._entered.append(layer)
+        self.ran.add(layer)
+
+    def _leave(self, *_: Any) -> None:
+        self._entered.pop()
+
+    def _record(self, q: Tensor, k: Tensor, v: Tensor) -> None:
+        if self._entered and all(isinstance(each, Tensor) and each.ndim == 4 for each in (q, k, v)):
+            self._calls[-1].setdefault(self.current_layer, (q.clone(), k.clone(), v.clone()))
+
+    def _pass_on(self, attend: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        self._record(*(*args, *kwargs.values())[:3])
+        return attend(*args, **kwargs)
+
+    def _skip_attention(self, _: nn.Module, *args: Any, **kwargs: Any) -> tuple[Tensor, None]:
+        q, k, v = (*args, *kwargs.values())[:3]
+        self._record(q, k, v)
+        return v.new_zeros(len(q), q.shape[2], q.shape[1], v.shape[3]), None
+
+    def _interceptions(self) -> Iterator[Any]:
+        yield mock.patch.object(
+            AttentionInterface, "get_interface", lambda *_: self._skip_attention
+        )
+        sdpa = functools.partial(self._pass_on, nn.functional.scaled_dot_product_attention)
+        yield mock.patch.object(nn.functional, "scaled_dot_product_attention", sdpa)
+
+    def _without_scaling_by_position(self) -> Iterator[Any]:
+        """Llama 4 and Mistral scale q by its position after the rotation. That is no RoPE."""
+        for module in filter(is_attention, self._names):
+            if hasattr(module, "attn_temperature_tuning"):
+                vars(module)["attn_temperature_tuning"] = False
+            parameters = getattr(getattr(module, "config", None), "rope_parameters", None)
+            if parameters and parameters.get("llama_4_scaling_beta"):
+                yield mock.patch.dict(parameters, llama_4_scaling_beta=0)
