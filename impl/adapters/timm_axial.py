@@ -1,18 +1,9 @@
 """timm's axial RoPE: RotaryEmbeddingCat on a grid that is stretched to a reference shape"""
 
-import importlib
-import importlib.metadata
-import sys
-from types import ModuleType
-
+from timm.layers import RotaryEmbeddingCat, apply_rot_embed_cat
 from torch import Tensor
 
 import ropecheck
-
-# The folder alone, since timm itself imports torchvision.
-layers = sys.modules["timm_layers"] = ModuleType("timm_layers")
-layers.__path__ = [str(importlib.metadata.distribution("timm").locate_file("timm/layers"))]
-timm = importlib.import_module("timm_layers.pos_embed_sincos")
 
 
 @ropecheck.target(
@@ -23,8 +14,8 @@ def rope(
     x: Tensor, grid: tuple[int, ...], grid_box: tuple[tuple[int, ...], ...], spec: ropecheck.Spec
 ) -> Tensor:
     half = spec.pairing == "half"
-    rotary = timm.RotaryEmbeddingCat(
+    rotary = RotaryEmbeddingCat(
         spec.head_dim, temperature=spec.base, in_pixels=False, ref_feat_shape=grid_box[1],
         rotate_half=half,
     )  # fmt: skip
-    return timm.apply_rot_embed_cat(x, rotary.get_embed(grid), half=half).to(x.dtype)
+    return apply_rot_embed_cat(x, rotary.get_embed(grid), half=half).to(x.dtype)
