@@ -49,6 +49,12 @@ CountingRules rules_for_new_tokens(const LayerJudge& judge, const Mistake& mista
          return s.window == 0 ? -1
                               : judge.expected(t) - std::max<Index>(c.first_slot - s.window + 1, 0);
        }},
+      {"positions begin at the static cache's capacity",
+       "use the cache's get_seq_length, not the shape of its keys",
+       [&](const ModelCall& c, const Token& t) {
+         const bool is_static = s.cache == ModelCache::preallocated;
+         return is_static ? judge.expected(t) - c.first_slot + judge.capacity() : -1;
+       }},
       {"the position does not advance", "",
        [&judge, last_seen](const ModelCall&, const Token& t) {
          return judge.expected({t.row, last_seen});

@@ -11,7 +11,20 @@ namespace ropecheck::audit {
 std::optional<Diagnosis> bookkeeping_cause(const LayerJudge& judge, const Mistake& mistake,
                                            const std::vector<Layer>& types);
 
-/// By the rules for a kernel, on the wrong call.
+/// New tokens of one tensor, before and after the rotation, as one row.
+struct RotatedTokens {
+  Tensor x;
+  Tensor y;
+  std::vector<Index> positions;
+
+  void add(const LayerJudge& judge, std::size_t call, LayerPart part);
+};
+
+/// By the rules for a kernel. Nothing if the tokens are right.
+std::optional<Diagnosis> rotation_cause(const JudgedLayer& layer, const RotatedTokens& tokens,
+                                        const Precision& precision);
+
+/// From the wrong call alone.
 Diagnosis rotation_cause(const LayerJudge& judge, const Mistake& mistake);
 
 }  // namespace ropecheck::audit

@@ -2,6 +2,7 @@
 
 #include "engine/audit/causes.hpp"
 #include "engine/audit/scenarios.hpp"
+#include "reference/length.hpp"
 
 namespace ropecheck::audit {
 
@@ -14,6 +15,32 @@ Finding Examiner::finding_at(const JudgedLayer& layer, const Scenario& scenario,
                          .in_a_model =
                              LayerScenario{layer.watched.name, layer.spec.has_value(), scenario}},
           .confirmed = true};
+}
+
+std::optional<Diagnosis> Examiner::probed_cause(const JudgedLayer& layer, LayerPart part) {
+  constexpr Index kTokens = 24;
+  const Spec& spec = layer.spec.value();
+  RotatedTokens tokens;
+  for (const Index jump : {0, 100, 500, 2000, 8000, 30000}) {
+    const bool is_in_reach = model_.traits().takes_positions &&
+                             jump + kTokens <= last_position(spec) &&
+                             settled_length(spec, jump + kTokens) == settled_length(spec, 0);
+    if (jump != 0 && !is_in_reach) break;
+    const Scenario probe{
+        .steps = {{.tokens = kTokens}}, .hands_positions = jump != 0, .jump = jump};
+    const Sighting sighting = model_.run(probe);
+    if (sighting.inputs.empty()) return std::nullopt;
+    tokens.add(LayerJudge(layer, probe, sighting.inputs.at(layer.watched.name), bounds_), 0, part);
+  }
+  return rotation_cause(layer, tokens, bounds_.precision());
+}
+
+Diagnosis Examiner::cause_in_the_rotation(const LayerJudge& judge, const Mistake& mistake) {
+  const JudgedLayer& layer = judge.layer();
+  if (!layer.spec || mistake.part > LayerPart::k) return rotation_cause(judge, mistake);
+  const auto [known, is_new] = probed_.try_emplace({layer.watched.name, mistake.part});
+  if (is_new) known->second = probed_cause(layer, mistake.part);
+  return known->second ? *known->second : rotation_cause(judge, mistake);
 }
 
 Examination Examiner::examine(const Scenario& scenario, bool in_depth) {
@@ -43,7 +70,7 @@ Examination Examiner::examine(const Scenario& scenario, bool in_depth) {
     result.finding = finding_at(layer, scenario, mistake->failure);
     const auto cause = bookkeeping_cause(judge, *mistake, plan_.types);
     if (cause || in_depth)
-      result.finding->diagnosis = cause ? *cause : rotation_cause(judge, *mistake);
+      result.finding->diagnosis = cause ? *cause : cause_in_the_rotation(judge, *mistake);
   }
   result.coverage.judged = result.finding || result.coverage.farthest_resolved > 0 ? 1 : 0;
   return result;

@@ -28,10 +28,14 @@ class Examiner {
 
  private:
   Finding finding_at(const JudgedLayer& layer, const Scenario& scenario, Failure failure) const;
+  Diagnosis cause_in_the_rotation(const LayerJudge& judge, const Mistake& mistake);
+  /// Of prefills from near to far. At the few positions of one scenario, many causes fit.
+  std::optional<Diagnosis> probed_cause(const JudgedLayer& layer, LayerPart part);
 
   WatchedModel& model_;
   const LayerPlan& plan_;
   BoundsCache bounds_;
+  std::map<std::pair<std::string, LayerPart>, std::optional<Diagnosis>> probed_;
 };
 
 }  // namespace ropecheck::audit

@@ -45,13 +45,15 @@ double unwrapped_position(const NormalForm& form, const Tensor& x, const Tensor&
 
 }  // namespace
 
-const Bounds& BoundsCache::get(const Spec& spec, Length length, const WatchedLayer& layer) {
+const Bounds& BoundsCache::get(const Spec& spec, Length length, const WatchedLayer& layer,
+                               bool by_pow) {
   const DType dtype = layer.unrotated.q.dtype();
-  const std::tuple key{spec, settled_length(spec, length), dtype, layer.shows_gain};
+  const std::tuple key{spec, settled_length(spec, length), dtype, layer.shows_gain, by_pow};
   if (const auto found = all_.find(key); found != all_.end()) return found->second;
   const Oracle oracle(spec, length);
+  const Precision precision = by_pow ? parse_precision("recipe=pow", precision_) : precision_;
   return all_
-      .emplace(key, Bounds(layer.shows_gain ? oracle : oracle.without_gain(), precision_, dtype))
+      .emplace(key, Bounds(layer.shows_gain ? oracle : oracle.without_gain(), precision, dtype))
       .first->second;
 }
 
@@ -214,10 +216,17 @@ std::optional<Mistake> LayerJudge::judge_stored_keys(std::size_t call,
 }
 
 void LayerJudge::note_positions(std::size_t call, Coverage& coverage) const {
-  const Bounds& bounds = bounds_.get(layer_.spec.value(), length_of(call), layer_.watched);
+  const auto bounds = [&](bool by_pow) {
+    return &bounds_.get(layer_.spec.value(), length_of(call), layer_.watched, by_pow);
+  };
+  const Bounds& asked = *bounds(false);
   for (const Token& token : tokens_of(call, LayerPart::q)) {
     const Index position = expected(token);
-    if (bounds.resolves(position)) {
+    // A result that also meets a tighter bound is told from its neighbours by that one.
+    const auto placement = [=](const Token&) { return position; };
+    if (asked.resolves(position) ||
+        (bounds(true)->resolves(position) &&
+         judged(call, LayerPart::q, {token}, placement, bounds(true)).passed())) {
       ++coverage.resolved_tokens;
       coverage.farthest_resolved = std::max(coverage.farthest_resolved, position);
     } else {

@@ -21,11 +21,13 @@ class BoundsCache {
   explicit BoundsCache(const Precision& precision) : precision_(precision) {}
 
   const Precision& precision() const { return precision_; }
-  const Bounds& get(const Spec& spec, Length length, const WatchedLayer& layer);
+  /// `by_pow`: for frequencies that are made as transformers makes them, whatever was asked for.
+  const Bounds& get(const Spec& spec, Length length, const WatchedLayer& layer,
+                    bool by_pow = false);
 
  private:
   Precision precision_;
-  std::map<std::tuple<Spec, Length, DType, bool>, Bounds> all_;
+  std::map<std::tuple<Spec, Length, DType, bool, bool>, Bounds> all_;
 };
 
 NAMED_ENUM(LayerPart, q, k, stored_keys, v);
@@ -57,6 +59,8 @@ class LayerJudge {
   const JudgedLayer& layer() const { return layer_; }
   const Scenario& scenario() const { return scenario_; }
   const std::vector<ModelCall>& calls() const { return calls_; }
+  /// Of a static cache.
+  Index capacity() const { return inputs_.back().k.shape().tokens; }
   const Precision& precision() const { return bounds_.precision(); }
 
   /// By sequence: how far all of its positions are from the scenario's. Only distances matter to

@@ -19,21 +19,35 @@ std::string advice_on(std::string_view cause) {
 
 }  // namespace
 
+void RotatedTokens::add(const LayerJudge& judge, std::size_t call, LayerPart part) {
+  const std::vector<Token> tokens = judge.tokens_of(call, part);
+  const auto [before, after] = judge.values_of(call, part, tokens);
+  x = positions.empty() ? before : concatenate(x, before, Dimension::tokens);
+  y = positions.empty() ? after : concatenate(y, after, Dimension::tokens);
+  for (const Token& token : tokens) positions.push_back(judge.expected(token));
+}
+
+std::optional<Diagnosis> rotation_cause(const JudgedLayer& layer, const RotatedTokens& tokens,
+                                        const Precision& precision) {
+  const Spec& spec = layer.spec.value();
+  auto finding =
+      finding_in(spec, from_output_order(spec, tokens.x), tokens.y, tokens.positions, precision,
+                 layer.watched.shows_gain ? GainPlace::applied : GainPlace::elsewhere);
+  if (!finding) return std::nullopt;
+  finding->diagnosis.advice = advice_on(finding->diagnosis.cause);
+  return finding->diagnosis;
+}
+
 Diagnosis rotation_cause(const LayerJudge& judge, const Mistake& mistake) {
   const JudgedLayer& layer = judge.layer();
   if (!layer.spec || mistake.part == LayerPart::v)
     return {.measured = fmt::format("{} changes from token to token, and not by the model's RoPE",
                                     name(mistake.part))};
-  const std::vector<Token> tokens = judge.tokens_of(mistake.call, mistake.part);
-  std::vector<Index> positions(tokens.size());
-  std::ranges::transform(tokens, positions.begin(), std::bind_front(&LayerJudge::expected, &judge));
-  const auto [x, y] = judge.values_of(mistake.call, mistake.part, tokens);
-  const auto finding =
-      finding_in(*layer.spec, from_output_order(*layer.spec, x), y, positions, judge.precision(),
-                 layer.watched.shows_gain ? GainPlace::applied : GainPlace::elsewhere);
+  RotatedTokens tokens;
+  tokens.add(judge, mistake.call, mistake.part);
   Diagnosis diagnosis =
-      finding ? finding->diagnosis : Diagnosis{.measured = "the call is right for another length"};
-  diagnosis.advice = advice_on(diagnosis.cause);
+      rotation_cause(layer, tokens, judge.precision())
+          .value_or(Diagnosis{.measured = "the call is right for another length"});
   // The prefill is what a reader assumes.
   if (mistake.call != 0 && !diagnosis.cause.empty()) {
     diagnosis.cause = fmt::format("{}, {}{}", describe(judge.calls()[mistake.call]),

@@ -6,6 +6,7 @@
 
 #include "engine/comparison/models.hpp"
 #include "engine/file_route/single_call.hpp"
+#include "reference/element_text.hpp"
 #include "reference/judge.hpp"
 #include "reference/length.hpp"
 
@@ -27,20 +28,24 @@ Tensor unit_planes(const Tensor& table) {
   return take(row, Dimension::tokens, std::vector<Index>(table.shape().tokens));
 }
 
-bool holds_the_spec(const Tensor& table, const Spec& spec) {
+Judgement judge_table(const Tensor& table, const Spec& spec) {
   const Index rows = table.shape().tokens;
   const Bounds bounds(Oracle(as_a_table(spec), rows), {}, table.dtype());
-  return judge(bounds, unit_planes(table), table, {index_range(0, rows)}).passed();
+  return judge(bounds, unit_planes(table), table, {index_range(0, rows)});
 }
 
 std::optional<std::string> table_difference(const Tensor& table, const Spec& spec) {
-  if (holds_the_spec(table, spec)) return std::nullopt;
-  const Finding finding = finding_in(as_a_table(spec), unit_planes(table), table,
-                                     index_range(0, table.shape().tokens), {})
-                              .value();
-  const Diagnosis& found = finding.diagnosis;
-  return fmt::format("in its table of {} positions, {}", table.shape().tokens,
-                     found.cause.empty() ? found.measured : found.cause);
+  const Judgement judgement = judge_table(table, spec);
+  if (judgement.passed()) return std::nullopt;
+  const JudgedElement& worst = judgement.worst;
+  const std::string entry = fmt::format(
+      "{}[{}, {}] = {}", worst.channel < spec.planes() ? "cos" : "sin", worst.vector,
+      worst.channel % spec.planes(),
+      comparison_text(worst.actual, "exact", worst.exact, worst.bound, judgement.worst_ratio));
+  const auto finding = finding_in(as_a_table(spec), unit_planes(table), table,
+                                  index_range(0, table.shape().tokens), {});
+  const bool has_cause = finding && !finding->diagnosis.cause.empty();
+  return has_cause ? entry + "; cause: " + finding->diagnosis.cause : entry;
 }
 
 /// Each doubling of the position halves the error of the estimate, and so keeps count of the turns.
@@ -69,7 +74,7 @@ Spec measured_spec(const ExportedRotation& rotation, const Tensor& table) {
   for (int digits = 0; digits < 7 && base >= 1 && base <= kBaseLimit / 2; ++digits) {
     Spec plain = spec;
     plain.base = std::stod(fmt::format("{:.{}e}", base, digits));
-    if (holds_the_spec(table, plain)) return plain;
+    if (judge_table(table, plain).passed()) return plain;
   }
   spec.schedule = {
       .kind = ScheduleKind::listed, .attention_factor = table.at(0, 0), .frequencies = frequencies};

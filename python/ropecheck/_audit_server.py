@@ -23,7 +23,8 @@ from ._scenario_driver import ScenarioDriver
 from ._server import Channel, Message
 from ._tensor_file import TensorFile
 
-_CALIBRATION = {"steps": [{"action": "forward", "tokens": 3}]}
+_CALIBRATION_TOKENS = 3
+_CALIBRATION = {"steps": [{"action": "forward", "tokens": _CALIBRATION_TOKENS}]}
 _WITHOUT_ROPE = ("linear_attention", "mamba", "conv", "recurrent")
 _ROTARY_CODE = re.compile(r"rotary|rotate_half|(^|[^p])rope", re.IGNORECASE)
 _MOST_FRAMES = 8
@@ -68,10 +69,12 @@ def _is_of_the_rotation(error: BaseException) -> bool:
     return isinstance(error, Trapped) or any(map(_ROTARY_CODE.search, names))
 
 
-def _varies_by_token(x: torch.Tensor) -> bool:
-    """By the length of a head, which no rotation changes."""
+def _varies_by_token(x: torch.Tensor, is_unrotated: bool) -> bool:
+    """Where the rotation could not be switched off, by the length of a head, which it keeps."""
+    if is_unrotated:
+        return not torch.equal(x, x[:, :, :1].expand(-1, -1, _CALIBRATION_TOKENS, -1))
     lengths = x.float().norm(dim=-1)
-    return x.shape[2] != 3 or not torch.allclose(lengths, lengths[:, :, :1], rtol=2**-5, atol=0)
+    return not torch.allclose(lengths, lengths[:, :, :1], rtol=2**-5, atol=0)
 
 
 class AuditServer:
@@ -91,10 +94,13 @@ class AuditServer:
         layers, unwatched = [], []
         for module in self._model.modules():
             name, kind = self._probe.name_of(module), self._type_of(module)
-            if name in plain and not any(map(_varies_by_token, plain[name][:2])):
-                layers.append(self._layer(name, module, plain[name], doubled[name]))
-            elif name in plain:
-                unwatched.append([name, "its q and k depend on other tokens than their own"])
+            if name in plain:
+                q, k, _ = plain[name]
+                shows_gain = not torch.equal(q, doubled[name][0])
+                if _varies_by_token(q, shows_gain) or _varies_by_token(k, is_unrotated=False):
+                    unwatched.append([name, "its q and k depend on other tokens than their own"])
+                else:
+                    layers.append(self._layer(name, module, plain[name], shows_gain))
             elif self._is_silent(module, plain) and kind not in _WITHOUT_ROPE:
                 unwatched.append(
                     [name, "it uses neither AttentionInterface nor PyTorch's attention"]
@@ -146,7 +152,7 @@ class AuditServer:
             self._driver.run(scenario, ids)
         return calls
 
-    def _layer(self, name: str, module: Any, plain: Any, doubled: Any) -> Message:
+    def _layer(self, name: str, module: Any, plain: Any, shows_gain: bool) -> Message:
         # cos and sin are rounded to the narrowest type, even where their products are wider.
         dtypes = [*(each.dtype for each in plain), self._model.dtype]
         self._dtypes[name] = min(dtypes, key=lambda dtype: dtype.itemsize)
@@ -155,7 +161,7 @@ class AuditServer:
             "index": self._index_of(module),
             "type": self._type_of(module),
             "unrotated": self._places(name, [each[:, :, :1] for each in plain]),
-            "shows_gain": not torch.equal(plain[0], doubled[0]),
+            "shows_gain": shows_gain,
         }
 
     def _places(self, name: str, tensors: Any) -> list[Message]:

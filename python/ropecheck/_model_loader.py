@@ -58,7 +58,7 @@ def named_model(request: dict[str, Any]) -> Loaded:
 
     is_preset = request["preset"] and not os.path.exists(name)
     text = request["preset"] if is_preset else _config_file(name).read_text("utf-8-sig")
-    keys, trusted = json.loads(text), request["trust_remote_code"]
+    keys, trusted = json.loads(text, object_hook=_special_float), request["trust_remote_code"]
     is_known = keys.get("model_type") in transformers.CONFIG_MAPPING
     if not is_known and "auto_map" not in keys:
         raise UsageError(f"transformers has no model_type {keys.get('model_type')!r}")
@@ -78,6 +78,11 @@ def named_model(request: dict[str, Any]) -> Loaded:
         name, dtype=dtype or "auto", trust_remote_code=trusted
     )
     return Loaded(model, text, name)
+
+
+def _special_float(item: dict[str, Any]) -> Any:
+    """transformers saves an infinity so."""
+    return float(item["__float__"]) if item.keys() == {"__float__"} else item
 
 
 def _config_file(name: str) -> Path:

@@ -4,10 +4,13 @@ import copy
 from typing import Any
 
 import torch
+from transformers import PreTrainedConfig
 
 from ._errors import UsageError
 
 _MOST_PARAMETERS = 500_000_000
+# A list by layer with more values than this holds sizes or indices.
+_MOST_KINDS = 4
 # The most that each may be. The window is short enough for a scenario to fill.
 _SMALL = {
     64: (
@@ -19,13 +22,17 @@ _SMALL = {
     256: ("vocab_size", "vocab_size_per_layer_input"),
     16: (
         "sliding_window", "attention_chunk_size", "mamba_chunk_size", "mamba_d_state", "chunk_size",
+        "linear_key_head_dim", "linear_value_head_dim",
     ),
     4: (
         "num_local_experts", "num_experts", "n_routed_experts", "moe_num_experts",
         "zero_expert_num",
     ),
-    2: ("num_experts_per_tok", "moe_topk", "moe_k", "top_k_experts"),
-    1: ("n_group", "topk_group"),
+    2: (
+        "num_experts_per_tok", "moe_topk", "moe_k", "moe_top_k", "top_k_experts",
+        "linear_num_key_heads", "linear_num_value_heads",
+    ),
+    1: ("n_group", "topk_group", "num_layers_per_stack", "num_blocks"),
     0: ("num_kv_shared_layers", "pad_token_id"),
 }  # fmt: skip
 
@@ -53,23 +60,36 @@ def _built(config: Any, builder: Any, dtype: torch.dtype | None, trusted: bool) 
 
 
 def _shortened(original: Any) -> Any:
-    """It keeps the first layers, and enough of them for each kind to be there."""
     config = copy.deepcopy(original)
-    own = vars(config)
-    layers = config.num_hidden_layers
+    parts = [each for each in vars(config).values() if isinstance(each, PreTrainedConfig)]
+    for each in (config, *parts):
+        _keep_first_layers(each)
+        _shrink_sizes(vars(each))
+    vars(config).pop("quantization_config", None)
+    return config
+
+
+def _keep_first_layers(config: Any) -> None:
+    """Enough of them for each kind to be there."""
+    own, layers = vars(config), getattr(config, "num_hidden_layers", 0)
+    # A model that runs its layers in cycles counts every cycle.
+    if not layers or "num_layers_per_stack" in own:
+        return
     by_layer = {key: v for key, v in own.items() if isinstance(v, list) and len(v) == layers}
-    firsts = (v.index(each) for key, v in by_layer.items() if "size" not in key for each in v)
-    kept = min(max(2, max(firsts, default=0) + 1), layers)
+    kinds = (values for values in by_layer.values() if len(set(map(repr, values))) <= _MOST_KINDS)
+    firsts = (values.index(each) for values in kinds for each in values)
+    kept = min(max(2, max(firsts, default=0) + 1, len(own.get("block_types", ()))), layers)
     config.num_hidden_layers = kept
     own |= {key: values[:kept] for key, values in by_layer.items()}
+
+
+def _shrink_sizes(own: dict[str, Any]) -> None:
     for most, keys in _SMALL.items():
         for key in own.keys() & keys:
             if isinstance(own[key], int):
                 own[key] = min(own[key], most)
             elif isinstance(own[key], list):
                 own[key] = [min(each, most) for each in own[key]]
-    own.pop("quantization_config", None)
-    return config
 
 
 def _narrowed(config: Any) -> Any:
