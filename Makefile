@@ -18,7 +18,7 @@ REPETITIVE = (Faults?|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePat
 SLOW = fault_(grid_cap|large_partial_shuffle|barrier_hang)
 
 .PHONY: all packages configure demo deb test test-slow test-released test-page test-adoption test-install fuzz \
-  sanitize lint includes with-peers peers triton-versions bench soak clean help
+  sanitize lint includes with-peers peers audit-types triton-versions bench soak clean help
 
 all: configure ## Build build/ropecheck and, with Clang, its fuzzer
 	$(COMPILE) commands
@@ -117,6 +117,9 @@ peers: with-peers ## Install third-party kernels into .peers and gate them
 	$(CTEST) --test-dir $(BUILD) -R '[Gg]gml'
 	$(PACKAGE) $(PEERS)/bin/python -m pytest -q -n $(JOBS) tests/python/peers
 
+audit-types: all $(PEERS)/installed ## Audit every causal language model type of transformers that has RoPE
+	$(PACKAGE) $(PEERS)/bin/python tests/python/peers/audit_every_type.py $(BUILD)/audits
+
 triton-versions: all $(PEERS)/installed ## The emulator's tests under each version of Triton that it accepts
 	$(PACKAGE) tests/triton-versions $(PEERS)/bin/python
 
@@ -128,6 +131,7 @@ bench: with-peers ## Time our kernel against its peers, and the judge and the sw
 	$(PEERS)/bin/python tests/bench/sweep_numpy.py $(BUILD)/ropecheck
 	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
 	$(PACKAGE) ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/emulation.py $(BUILD)/ropecheck
+	$(PACKAGE) $(PEERS)/bin/python tests/bench/audit.py
 
 soak: all includes sanitize ## Includes, the sanitizers, millions of cases on the correct kernels, and every fault; hours
 	@.ci/install-packages test

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/python_targets.hpp"
 #include "cli/targets.hpp"
+#include "engine/audit/scenarios.hpp"
 #include "impl/builtins.hpp"
 #include "properties/support/property.hpp"
 #include "reference/config/model.hpp"
@@ -10,7 +11,7 @@
 namespace ropecheck {
 namespace {
 
-NAMED_ENUM(Topic, targets, adapters, faults, properties, precisions, schedules, presets);
+NAMED_ENUM(Topic, targets, adapters, faults, properties, precisions, schedules, presets, scenarios);
 
 void row(std::string_view name, std::string_view summary) {
   fmt::print("  {:<32}{}\n", name, summary);
@@ -43,6 +44,8 @@ void list(Topic topic) {
   } else if (topic == Topic::presets) {
     for (const Preset& preset : presets())
       row(preset.name, summary_of(read_model(preset.config_json)));
+  } else if (topic == Topic::scenarios) {
+    for (const audit::Family& family : audit::families()) row(family.name, family.summary);
   } else if (topic == Topic::precisions) {
     for (const NamedPrecision& precision : named_precisions())
       row(precision.name, precision.summary);
@@ -67,9 +70,9 @@ int list_command(const std::string& topic) {
 }  // namespace
 
 void add_list(CLI::App& app, int& status) {
-  auto [list, topic] = add_command(
-      app, status, list_command, "list",
-      "Name the targets, adapters, faults, properties, precisions, schedules and presets");
+  auto [list, topic] = add_command(app, status, list_command, "list",
+                                   "Name the targets, adapters, faults, properties, precisions, "
+                                   "schedules, presets and scenarios");
   add_option(list, "TOPIC", topic, "Just one of those");
   list.footer("Examples:\n  ropecheck list\n  ropecheck list properties");
 }

@@ -148,24 +148,23 @@ Objection Family::why_not(const Subject& subject) const {
   if ((needs & a_switch) != 0 && subject.switches.empty())
     return "no schedule depends on the length";
   if ((needs & generate) != 0 && !traits.generates) return "the model does not generate";
-  if ((needs & cache) != 0 && !traits.has_cache) return "the model has no cache";
+  if ((needs & cache) != 0 && !traits.has_cache) return "the model returns no cache";
   if ((needs & positions) != 0 && !traits.takes_positions) return "the model takes no position_ids";
   return std::nullopt;
 }
 
 std::span<const Family> families() {
-  constexpr unsigned kDecoding = Family::cache | Family::generate;
   static constexpr std::array<Family, 12> kFamilies{{
       {"prefill", "one call", Family::nothing, prefills},
       {"chunks", "a prompt in several calls", Family::cache, chunks},
-      {"generate", "decoding with a dynamic cache", kDecoding, decodes},
-      {"static-cache", "decoding with a static cache", kDecoding, on_a_static_cache},
+      {"generate", "decoding with a dynamic cache", Family::generate, decodes},
+      {"static-cache", "decoding with a static cache", Family::generate, on_a_static_cache},
       {"sliding-cache", "a window that overflows", Family::cache, on_a_sliding_cache},
       {"left-padding", "rows of different lengths", Family::nothing, left_padded},
       {"packed", "several sequences in a row", Family::positions, packed},
-      {"beam-search", "beams of padded prompts", kDecoding, beam_searches},
+      {"beam-search", "beams of padded prompts", Family::generate, beam_searches},
       {"crop", "a cache that drops its last tokens", Family::cache, crops},
-      {"second-turn", "generate again, on the same cache", kDecoding, second_turns},
+      {"second-turn", "generate again, on the same cache", Family::generate, second_turns},
       {"far-positions", "up to the end of the context", Family::positions, far_positions},
       {"threshold", "across a length that changes the rotation",
        Family::positions | Family::a_switch, thresholds_crossed},

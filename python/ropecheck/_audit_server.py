@@ -108,7 +108,9 @@ class AuditServer:
         if not layers and not unwatched:
             raise UsageError("no attention layer of it was called")
         config = self._loaded.config_text or json.dumps(self._model.config.to_dict(), default=str)
-        traits = self._driver.abilities | {
+        with self._probe.watching():
+            abilities = self._driver.abilities()
+        traits = abilities | {
             "is_emulated": self._device is not None,
             "config": config,
             "config_name": self._loaded.config_name,

@@ -19,11 +19,11 @@ class ScenarioDriver:
         self._padding_id = getattr(self._config, "pad_token_id", None)
         self._token_id = 11 if self._padding_id == 10 else 10
 
-    @property
     def abilities(self) -> dict[str, bool]:
+        """It calls the model."""
         return {
             "generates": bool(self._model.can_generate()),
-            "has_cache": "past_key_values" in self._takes,
+            "has_cache": self._forward({"cache": "dynamic"}, 2, 2, None, None) is not None,
             "takes_positions": "position_ids" in self._takes,
         }
 
@@ -59,10 +59,7 @@ class ScenarioDriver:
         wanted["position_ids"] = positions and torch.tensor(positions).to(ids.device)
         given = {key: value for key, value in wanted.items() if key in self._takes}
         output = self._model(input_ids=ids[:, -tokens:], **given)
-        cache = getattr(output, "past_key_values", None)
-        if cache is None and len(scenario["steps"]) > 1:
-            raise NotImplementedError("the model returns no cache")
-        return cache
+        return getattr(output, "past_key_values", None)
 
     def _generate(self, scenario: dict[str, Any], slots: int, decodes: int, cache: Any) -> Any:
         ids, mask = self._inputs(scenario, slots)

@@ -98,6 +98,8 @@ def _narrowed(config: Any) -> Any:
     shared = getattr(config, "num_key_value_heads", None)
     config.hidden_size = config.hidden_size // heads * 4
     config.num_attention_heads = 4
+    if hasattr(config, "mamba_n_heads"):
+        config.mamba_n_heads = config.mamba_n_heads * 4 // heads
     if shared:
         config.num_key_value_heads = 4 if shared == heads else min(shared, 2)
     return config

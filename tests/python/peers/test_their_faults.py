@@ -5,6 +5,7 @@ from pathlib import Path
 import mlx.core as mx
 import pytest
 import torch
+from audit_every_type import audit_type
 from ropecheck.adapters import (
     diffusers_cogvideox,
     onnx_attention,
@@ -169,3 +170,15 @@ def test_cogvideox_spreads_a_crop_that_does_not_start_at_0_too_wide():
     )(diffusers_cogvideox.rope.__wrapped__)  # fmt: skip
     with pytest.raises(AssertionError, match="cause: .*box"):
         ropecheck.check(cropped, model="cogvideox", level="quick", seed=1, only="reference")
+
+
+@pytest.mark.parametrize(
+    ("model_type", "cause"),
+    [
+        ("bamba", "positions start again from 0"),
+        ("minimax_m3_vl_text", "the whole head is rotated"),
+    ],
+)
+def test_a_model_type_fails_its_audit(model_type, cause, tmp_path):
+    with pytest.raises(AssertionError, match=cause):
+        audit_type(model_type, tmp_path, "quick")
