@@ -26,7 +26,7 @@ Model model_to_follow(const ModelArguments& given, const audit::ModelTraits& tra
   }
 }
 
-int audit_command(AuditArguments arguments) {
+int audit_command(const AuditArguments& arguments) {
   prepare_destinations(arguments.destinations());
   for (const std::string& name : arguments.only) audit::find_family(name);
   // The Python package keeps what is printed until the end, and lends its own stream for progress.

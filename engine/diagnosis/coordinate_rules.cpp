@@ -9,7 +9,7 @@ namespace ropecheck {
 
 void add_coordinate_rules(const Interpretation& subject, Hypotheses& all) {
   if (subject.spacing.empty()) return;
-  const auto add = [&](std::string_view how, std::function<double(double)> change) {
+  const auto add = [&](std::string_view how, const std::function<double(double)>& change) {
     all.push_back(as_if(fmt::format("coordinates are {}", how), [=](Interpretation& r) {
       std::vector<double> coordinates = r.coordinates();
       // As the kernel was handed them.

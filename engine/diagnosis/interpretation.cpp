@@ -3,6 +3,25 @@
 #include "properties/support/lone_rotation.hpp"
 
 namespace ropecheck {
+namespace {
+
+/// As in the judge, a result that may have overflowed says nothing.
+bool is_evidence(const PlaneSample& p, const Rotor<long double>& rotor, const Bounds& limits,
+                 const GainRange& gains) {
+  const long double size = std::fabs(p.x.first) + std::fabs(p.x.second);
+  const auto may_overflow = [&] {
+    const auto [exact, bound] = enclose(rotor, p.x);
+    return limits.can_overflow(size, gains) ||
+           std::max(std::fabs(exact.first) + bound.first, std::fabs(exact.second) + bound.second) >
+               limits.result_limit();
+  };
+  const bool is_ordinary =
+      std::fabs(p.y.first) < limits.result_limit() && std::fabs(p.y.second) < limits.result_limit();
+  const bool hides_nan = std::isnan(size) && is_ordinary && limits.keeps(Invariant::nonfinite);
+  return hides_nan || (std::isfinite(size) && (is_ordinary || !may_overflow()));
+}
+
+}  // namespace
 
 Pair<bool> PlaneSample::fits(const Rotor<long double>& turning, Pair<long double> input) const {
   const auto near = [](long double actual, long double exact, long double bound) {
@@ -145,18 +164,7 @@ void Interpretation::for_each_plane(const std::function<void(const PlaneSample&)
                           pair(x, made.reads),
                           pair(y, made.writes),
                           second_rotors.empty() ? nullptr : &second_rotors[i]};
-      // As in the judge, a result that may have overflowed says nothing.
-      const long double size = std::fabs(p.x.first) + std::fabs(p.x.second);
-      const auto may_overflow = [&] {
-        const auto [exact, bound] = enclose(rotors[i], p.x);
-        return limits.can_overflow(size, gains) ||
-               std::max(std::fabs(exact.first) + bound.first,
-                        std::fabs(exact.second) + bound.second) > limits.result_limit();
-      };
-      const bool is_ordinary = std::fabs(p.y.first) < limits.result_limit() &&
-                               std::fabs(p.y.second) < limits.result_limit();
-      const bool hides_nan = std::isnan(size) && is_ordinary && limits.keeps(Invariant::nonfinite);
-      if (hides_nan || (std::isfinite(size) && (is_ordinary || !may_overflow()))) visit(p);
+      if (is_evidence(p, rotors[i], limits, gains)) visit(p);
     }
   }
 }

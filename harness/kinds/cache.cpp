@@ -104,9 +104,8 @@ class CacheKind : public TargetKind {
     for (const Call& call : c.calls) {
       if (rotates(call)) return "rotate and cache calls cannot be mixed";
       if (call.dtype != first.dtype) return "the calls on a cache must share their dtype";
-      const Objection found = call.carries_data()
-                                  ? append_malformation(first, call)
-                                  : removal_malformation(first, call, stored, has_a_gap);
+      Objection found = call.carries_data() ? append_malformation(first, call)
+                                            : removal_malformation(first, call, stored, has_a_gap);
       if (found) return found;
       has_a_gap |= leaves_a_gap(call, stored);
       stored = stored_after(call, stored);

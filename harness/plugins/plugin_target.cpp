@@ -73,7 +73,7 @@ Reply PluginTarget::after_the_device(Reply reply) const {
 
 Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
   if (built_for_ == spec) return {};
-  if (const Reply reply = destroy_instance(); reply.answer != Answer::ok) return reply;
+  if (Reply reply = destroy_instance(); reply.answer != Answer::ok) return reply;
   const ropecheck_spec* told = spec_.emplace(spec).get();
   void* state = nullptr;
   Reply reply = answer_of([&](ropecheck_message* message) {

@@ -66,12 +66,12 @@ Json mistral_yarn(const Section& yarn, bool latent) {
 /// DeepSeek's files leave these to the defaults of its ModelArgs.
 Json deepseek_yarn(const Section& params, Remarks& remarks) {
   const std::int64_t original = size_in(params, "original_seq_len").value_or(4096);
-  const Json scaling{{"rope_type", "yarn"},
-                     {"factor", params.number("rope_factor").value_or(40)},
-                     {kOriginalLength, original},
-                     {"beta_fast", params.number("beta_fast").value_or(32)},
-                     {"beta_slow", params.number("beta_slow").value_or(1)},
-                     {"attention_factor", 1}};
+  Json scaling{{"rope_type", "yarn"},
+               {"factor", params.number("rope_factor").value_or(40)},
+               {kOriginalLength, original},
+               {"beta_fast", params.number("beta_fast").value_or(32)},
+               {"beta_slow", params.number("beta_slow").value_or(1)},
+               {"attention_factor", 1}};
   if (size_in(params, "max_seq_len").value_or(16384) <= original) return {};
   remarks.assume("schedule", "yarn",
                  "the numbers in DeepSeek's code where the file has none; its mscale scales the "

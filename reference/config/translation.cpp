@@ -7,7 +7,7 @@
 
 namespace ropecheck::config {
 
-Model read_translation(Translation translation, const Section& original,
+Model read_translation(Translation&& translation, const Section& original,
                        const Overrides& overrides) {
   auto& [model_type, conventions, layers, remarks] = translation;
   if (layers.size() == 2 && layers.front().second == layers.back().second) layers.pop_back();

@@ -17,7 +17,7 @@ struct Translation {
 };
 
 /// `original` is what was translated. A RoPE key of it that was not read is refused.
-Model read_translation(Translation translation, const Section& original,
+Model read_translation(Translation&& translation, const Section& original,
                        const Overrides& overrides);
 
 /// Copies a value under another name, if there is one.
