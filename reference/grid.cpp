@@ -119,8 +119,9 @@ Spacing grid_spacing(const GridConvention& convention, const Grid& grid) {
   Spacing spacing;
   for (int axis = 0; axis < std::ssize(grid.sides); ++axis) {
     const GridLine line = line_of(convention.grid_coordinates, grid, axis);
-    // A scale is rounded, and so is its product, even on an axis that counts.
-    const Index extent = std::max<Index>(line.extent, scale != 1 ? 1 : 0);
+    // Whole numbers are exact only until they are scaled, which may come before they are centred.
+    const Index farthest = line.first == 0 ? grid.sides[axis] : -line.first;
+    const Index extent = line.extent == 0 && scale != 1 ? farthest : line.extent;
     spacing.push_back(
         {scale / static_cast<double>(line.per_unit), scale * static_cast<double>(extent)});
   }

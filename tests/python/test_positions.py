@@ -68,6 +68,15 @@ def test_a_grid_may_have_a_box_a_scale_and_tokens_in_front():
     gate(rope, prefix_tokens=2, **declared)
 
 
+def test_a_scaled_grid_may_be_centred_after_it_is_scaled():
+    def rope(x, grid, spec):
+        whole, scale = cells(grid).astype(np.float32), np.float32(0.37)
+        centre = (cells(grid) - cells(grid, "centred")).astype(np.float32)
+        return by_axes(x, (whole * scale - centre * scale).astype(float)[:, None], spec)
+
+    gate(rope, axes="split", grid_coordinates="centred", grid_scale=0.37)
+
+
 def test_a_models_grid_must_be_the_targets():
     def rope(x, grid, spec):
         return by_axes(x, cells(grid)[:, None], spec)
