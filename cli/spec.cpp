@@ -20,7 +20,7 @@ struct SpecArguments {
 
 bool is_onnx(const std::string& source) { return source.ends_with(".onnx"); }
 
-std::vector<ExportedRotation> load_onnx(const std::string& file) {
+Export load_onnx(const std::string& file) {
   PythonHelper helper(python_command({"--onnx"}));
   return read_exported(helper, file);
 }

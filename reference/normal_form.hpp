@@ -64,6 +64,9 @@ void set_frequency(Plane& plane, double frequency);
 /// The channels of a plane under a pairing, counted from the first rotated one.
 Pair<int> channels_of(Pairing pairing, int planes, int plane);
 Pairing output_pairing(Pairing pairing);
+inline Pairing input_pairing(Pairing pairing) {
+  return pairing == Pairing::interleaved_to_half ? Pairing::interleaved : pairing;
+}
 
 /// Everything here keeps a plane in the channels of the spec's pairing, so that rotations chain. A
 /// kernel may read or write it under another, and these move between the two.

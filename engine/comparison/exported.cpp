@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numbers>
+#include <set>
 
 #include "engine/comparison/models.hpp"
 #include "engine/file_route/single_call.hpp"
@@ -82,6 +83,35 @@ Spec measured_spec(const ExportedRotation& rotation, const Tensor& table) {
   return spec;
 }
 
+/// Without the rows of the short calls' table that no call reads.
+std::vector<Tensor> tables_as_used(const ExportedRotation& rotation) {
+  std::vector<Tensor> tables = rotation.tables;
+  if (const auto longest = rotation.longest_short_call) {
+    const Index rows = std::min(std::max<Index>(*longest, 2), tables.front().shape().tokens);
+    tables.front() = take(tables.front(), Dimension::tokens, index_range(0, rows));
+  }
+  return tables;
+}
+
+void compare_switches(const ExportedRotation& rotation, const Spec& wanted,
+                      const std::string& prefix, Comparison& comparison) {
+  const auto is_short = [&](Length length) {
+    return settled_length(wanted, length) == settled_length(wanted, 0);
+  };
+  const auto longest = rotation.longest_short_call;
+  if (longest && depends_on_length(wanted.schedule.kind)) {
+    if (!is_short(*longest) || is_short(*longest + 1)) {
+      comparison.differences.push_back(fmt::format(
+          "{}it changes tables after {} positions, and the schedule does not", prefix, *longest));
+    }
+  } else if (!is_short(rotation.tables.front().shape().tokens)) {
+    comparison.differences.push_back(
+        prefix + "it has no table for short calls, which the schedule rotates otherwise");
+  } else if (rotation.tables.size() > 1 && !longest) {
+    comparison.guesses.emplace_back("an If that was not read, taken to choose the right table");
+  }
+}
+
 Comparison against_layer(const ExportedRotation& rotation, const Layer& layer,
                          bool may_be_permuted) {
   const Spec& wanted = layer.spec;
@@ -89,19 +119,20 @@ Comparison against_layer(const ExportedRotation& rotation, const Layer& layer,
                                          layer.type == "default" ? "" : " (" + layer.type + ")");
   Comparison comparison;
   Spec found = rotation.arrangement;
-  // Latent attention hands a node only the rotated slice, and text needs no axes.
-  if (found.head_dim == 0 || (wanted.window == Window::tail && found.head_dim == wanted.rotary_dim))
+  // A graph may hand its node only the rotated slice of each head.
+  const bool is_a_slice = found.head_dim == wanted.rotary_dim && found.head_dim < wanted.head_dim;
+  if (is_a_slice)
+    comparison.notes.emplace_back("a node gets a slice of each head; which is not read");
+  if (found.head_dim == 0 || is_a_slice)
     std::tie(found.head_dim, found.window) = std::pair(wanted.head_dim, wanted.window);
   compare_arrangements(found, wanted, may_be_permuted, prefix, comparison);
   if (found.rotary_dim != wanted.rotary_dim) return comparison;
-  for (const Tensor& table : rotation.tables) {
+  for (const Tensor& table : tables_as_used(rotation)) {
     if (const auto line = table_difference(table, wanted))
       comparison.differences.push_back(prefix + *line);
   }
   comparison.positions = rotation.tables.back().shape().tokens;
-  if (settled_length(wanted, rotation.tables.front().shape().tokens) != settled_length(wanted, 0))
-    comparison.differences.push_back(
-        prefix + "it has no table for short calls, which the schedule rotates otherwise");
+  compare_switches(rotation, wanted, prefix, comparison);
   if (wanted.max_position_embeddings > comparison.positions) {
     comparison.notes.push_back(fmt::format("the tables end after {} of the model's {} positions",
                                            comparison.positions, wanted.max_position_embeddings));
@@ -111,33 +142,53 @@ Comparison against_layer(const ExportedRotation& rotation, const Layer& layer,
 
 /// Those that the layers in its nodes' names are of, if the config lists them.
 std::vector<const Layer*> types_named(const ExportedRotation& rotation, const Model& model) {
-  const std::vector<std::string>& types = model.order.types;
   std::vector<const Layer*> named;
   for (const Layer& layer : model.layers) {
-    const auto is_of_it = [&](Index i) { return i < std::ssize(types) && types[i] == layer.type; };
+    const auto is_of_it = [&](Index i) { return model.order.type_of(i) == layer.type; };
     if (std::ranges::any_of(rotation.layers, is_of_it)) named.push_back(&layer);
   }
   return named;
 }
 
+/// Where every rotating node has its layer in its name.
+void compare_rotated_layers(const Export& exported, const LayerOrder& order,
+                            Comparison& comparison) {
+  std::set<Index> rotated;
+  for (const ExportedRotation& rotation : exported.rotations) {
+    if (rotation.layers.empty()) return;
+    rotated.insert(rotation.layers.begin(), rotation.layers.end());
+  }
+  std::vector<Index> gained;
+  std::vector<Index> lost;
+  for (Index i = 0; i < order.count; ++i) {
+    const bool attends = std::ranges::count(exported.attending_layers, i) > 0;
+    if (rotated.contains(i) && !order.has_rope(i)) gained.push_back(i);
+    if (attends && !rotated.contains(i) && order.has_rope(i)) lost.push_back(i);
+  }
+  add_layer_difference("only the export rotates", gained, comparison);
+  add_layer_difference("the export does not rotate", lost, comparison);
+}
+
 }  // namespace
 
-std::vector<ExportedRotation> read_exported(PythonHelper& helper, const std::string& file) {
+Export read_exported(PythonHelper& helper, const std::string& file) {
   const Json answer = helper.load({{"onnx", file}}, "cannot read " + file);
-  std::vector<ExportedRotation> rotations;
+  Export exported{.attending_layers = answer.at("attending_layers")};
   for (const Json& each : answer.at("rotations")) {
-    ExportedRotation& rotation = rotations.emplace_back(ExportedRotation{
+    ExportedRotation& rotation = exported.rotations.emplace_back(ExportedRotation{
         .node = each.at("node"),
         .layers = each.at("layers"),
         .arrangement = {.head_dim = each.at("head_dim"),
                         .rotary_dim = each.at("rotary_dim"),
                         .pairing = each.at("interleaved") ? Pairing::interleaved : Pairing::half}});
     for (const Json& place : each.at("tables")) rotation.tables.push_back(helper.tensor(place));
+    read_json(each.at("longest_short_call"), rotation.longest_short_call);
   }
-  return rotations;
+  return exported;
 }
 
-Model measured_model(const std::vector<ExportedRotation>& rotations) {
+Model measured_model(const Export& exported) {
+  const std::vector<ExportedRotation>& rotations = exported.rotations;
   Model model{.model_type = "onnx"};
   for (const ExportedRotation& rotation : rotations) {
     const std::string type = rotations.size() == 1 ? "default" : excerpt(rotation.node);
@@ -153,16 +204,17 @@ Model measured_model(const std::vector<ExportedRotation>& rotations) {
   return model;
 }
 
-Comparison compare(const std::vector<ExportedRotation>& rotations, const Model& model) {
+Comparison compare(const Export& exported, const Model& model) {
   Comparison whole{.guesses = model.guesses};
   std::vector<const Layer*> found_types;
   const auto keep = [&](const Comparison& part, const Layer* layer) {
     for (const std::string& line : part.differences) Comparison::add(whole.differences, line);
     for (const std::string& line : part.notes) Comparison::add(whole.notes, line);
+    for (const std::string& line : part.guesses) Comparison::add(whole.guesses, line);
     whole.positions = std::max(whole.positions, part.positions);
     found_types.push_back(layer);
   };
-  for (const ExportedRotation& rotation : rotations) {
+  for (const ExportedRotation& rotation : exported.rotations) {
     const std::vector<const Layer*> named = types_named(rotation, model);
     for (const Layer* layer : named)
       keep(against_layer(rotation, *layer, model.may_be_permuted), layer);
@@ -181,6 +233,7 @@ Comparison compare(const std::vector<ExportedRotation>& rotations, const Model& 
     if (std::ranges::count(found_types, &layer) == 0)
       whole.differences.push_back(fmt::format("no node rotates as the {} layers do", layer.type));
   }
+  compare_rotated_layers(exported, model.order, whole);
   return whole;
 }
 

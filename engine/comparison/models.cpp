@@ -9,11 +9,6 @@
 namespace ropecheck {
 namespace {
 
-/// Scores do not depend on the order in which q's and k's results are written.
-Pairing as_read(Pairing pairing) {
-  return pairing == Pairing::interleaved_to_half ? Pairing::interleaved : pairing;
-}
-
 Index compared_positions(const Spec& a, const Spec& b) {
   Index last = -1;
   for (const Spec* spec : {&a, &b}) {
@@ -116,7 +111,45 @@ void compare_layers(const Layer& a, const Layer& b, bool may_be_permuted, const 
                     fmt::format("a context of {} against {}", contexts.first, contexts.second));
 }
 
+bool has_a_layer_without_rope(const LayerOrder& order) {
+  return std::ranges::any_of(index_range(0, order.count),
+                             [&](Index i) { return !order.has_rope(i); });
+}
+
+void compare_layer_orders(const Model& first, const Model& second, Comparison& comparison) {
+  const Index count = std::min(first.order.count, second.order.count);
+  if (count == 0 &&
+      (has_a_layer_without_rope(first.order) || has_a_layer_without_rope(second.order)))
+    comparison.notes.emplace_back("which layers rotate is not compared, as only one file says");
+  std::vector<Index> only_in_first;
+  std::vector<Index> only_in_second;
+  std::vector<Index> of_other_types;
+  for (Index i = 0; i < count; ++i) {
+    const bool rotates = first.order.has_rope(i);
+    if (rotates != second.order.has_rope(i)) {
+      (rotates ? only_in_first : only_in_second).push_back(i);
+    } else if (rotates && first.layers.size() > 1 && second.layers.size() > 1) {
+      const auto types = std::pair(first.order.type_of(i), second.order.type_of(i));
+      if (!types.first.empty() && !types.second.empty() && types.first != types.second)
+        of_other_types.push_back(i);
+    }
+  }
+  add_layer_difference("only the first rotates", only_in_first, comparison);
+  add_layer_difference("only the second rotates", only_in_second, comparison);
+  add_layer_difference("another type's rotation is in", of_other_types, comparison);
+}
+
 }  // namespace
+
+void add_layer_difference(std::string_view what, std::span<const Index> layers,
+                          Comparison& comparison) {
+  constexpr std::size_t kMostListed = 12;
+  if (layers.empty()) return;
+  comparison.differences.push_back(
+      fmt::format("{} layer{} {}{}", what, layers.size() > 1 ? "s" : "",
+                  fmt::join(layers.first(std::min(layers.size(), kMostListed)), ", "),
+                  layers.size() > kMostListed ? ", ..." : ""));
+}
 
 void compare_arrangements(const Spec& a, const Spec& b, bool may_be_permuted,
                           const std::string& prefix, Comparison& comparison) {
@@ -134,7 +167,8 @@ void compare_arrangements(const Spec& a, const Spec& b, bool may_be_permuted,
   if (is_as_wide && axis_map(a) != axis_map(b) && expect_same("axes", name(a.axes), name(b.axes)))
     comparison.differences.push_back(prefix + "the planes are shared otherwise among the axes");
   if (a.pairing == b.pairing) return;
-  const bool reads_alike = as_read(a.pairing) == as_read(b.pairing);
+  // Scores do not depend on the order in which q's and k's results are written.
+  const bool reads_alike = input_pairing(a.pairing) == input_pairing(b.pairing);
   if (!reads_alike && !may_be_permuted) {
     expect_same("pairing", name(a.pairing), name(b.pairing));
     return;
@@ -171,6 +205,7 @@ Comparison compare(const Model& first, const Model& second) {
             fmt::format("only the {} has {} layers", which, layer.type));
     }
   }
+  compare_layer_orders(first, second, comparison);
   return comparison;
 }
 

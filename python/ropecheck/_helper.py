@@ -36,10 +36,10 @@ def _hold_a_model(channel: Channel) -> None:
 
 
 def _read_onnx(channel: Channel) -> None:
-    from ._onnx_reader import read_rotations
+    from ._onnx_reader import read_export
 
     for request in channel:
         try:
-            channel.send({"rotations": read_rotations(Path(request["onnx"]), TensorFile(_MEMORY))})
+            channel.send(read_export(Path(request["onnx"]), TensorFile(_MEMORY)))
         except Exception as error:
             channel.send({"error": one_line(error)})

@@ -4,6 +4,10 @@
 
 namespace ropecheck {
 
+std::string_view LayerOrder::type_of(Index layer) const {
+  return layer >= 0 && layer < std::ssize(types) ? types[layer] : std::string_view{};
+}
+
 bool LayerOrder::has_rope(Index layer, std::string_view type) const {
   if (std::ranges::count(rotated, layer) > 0) return true;
   return std::ranges::count(unrotated, layer) + std::ranges::count(unrotated_types, type) == 0 &&
@@ -12,7 +16,11 @@ bool LayerOrder::has_rope(Index layer, std::string_view type) const {
 
 LayerOrder config::layer_order(const Tower& tower) {
   const auto& [config, type] = tower;
-  LayerOrder order{.types = config.texts("layer_types")};
+  constexpr Index kMostLayers = 1 << 16;
+  LayerOrder order{.types = config.texts("layer_types"),
+                   .unrotated_types = {"linear_attention", "mamba", "conv", "recurrent"}};
+  const double count = config.number("num_hidden_layers").value_or(std::ssize(order.types));
+  order.count = static_cast<Index>(std::clamp<double>(count, 0, kMostLayers));
   for (const char* key : {"no_rope_layers", "layer_rope_theta"}) {
     const std::vector<double> values = config.numbers(key);
     for (Index layer = 0; layer < std::ssize(values); ++layer) {

@@ -45,13 +45,17 @@ struct Layer {
 
 /// What a config says of each layer by its index.
 struct LayerOrder {
+  Index count = 0;                 ///< 0 if the file does not say which layers rotate.
   std::vector<std::string> types;  ///< Empty if it lists none.
   std::vector<std::string> unrotated_types;
   std::vector<Index> unrotated;
   std::vector<Index> rotated;    ///< Though their type is not.
   Index unrotated_interval = 0;  ///< The last layer of so many has no RoPE.
 
+  /// Empty if it is not listed.
+  std::string_view type_of(Index layer) const;
   bool has_rope(Index layer, std::string_view type) const;
+  bool has_rope(Index layer) const { return has_rope(layer, type_of(layer)); }
 };
 
 struct Model {

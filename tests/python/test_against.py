@@ -72,3 +72,18 @@ def test_frequencies_are_compared_and_not_their_spelling(compared):
 
 def test_a_file_that_cannot_be_read_is_status_2(command):
     assert command("spec", "llama-2-7b", "--against", "missing.json").returncode == 2
+
+
+def test_the_same_layers_must_rotate_and_be_of_the_same_type(compared):
+    def save(name, **keys):
+        sizes = {"head_dim": 64, "num_hidden_layers": 3, "rope_theta": 1e6}
+        Path(name).write_text(json.dumps(sizes | keys))
+        return name
+
+    plain = save("plain.json", model_type="smollm3", no_rope_layers=[1, 1, 1])
+    gapped = save("gapped.json", model_type="smollm3", no_rope_layers=[1, 0, 1])
+    assert compared(plain, gapped)["differences"] == ["only the first rotates layer 1"]
+    types = ["sliding_attention", "sliding_attention", "full_attention"]
+    first = save("a.json", model_type="gemma3_text", layer_types=types)
+    second = save("b.json", model_type="gemma3_text", layer_types=types[::-1])
+    assert compared(first, second)["differences"] == ["another type's rotation is in layers 0, 2"]

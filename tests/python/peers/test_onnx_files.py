@@ -47,7 +47,7 @@ def node_of(operator, **attributes):
         )
     inputs = ["x", "x", "x", "x", "x", "lengths", "total", "cos", "sin"]
     return helper.make_node(
-        operator, inputs, ["y"], domain="com.microsoft", do_rotary=1, **attributes
+        operator, inputs, ["y"], domain="com.microsoft", **{"do_rotary": 1} | attributes
     )
 
 
@@ -113,29 +113,76 @@ def test_one_wrong_entry_shows(compared):
     assert status == 1 and "7001" in text, text
 
 
-def test_longropes_two_tables_are_found_behind_an_if(compared):
-    lists = {
-        "short_factor": [1.5] * 16,
-        "long_factor": [4.0] * 16,
-        "original_max_position_embeddings": 512,
-    }
-    config = config_of(
-        {"rope_type": "longrope", "rope_theta": 1e4} | lists, transformers.Phi3Config
-    )
+LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "original_max_position_embeddings": 512}
+LONGROPE |= {"short_factor": [1.5] * 16, "long_factor": [4.0] * 16}
+
+
+def save_with_an_if(config, comparison, limit, then_rows, else_rows):
+    """Its branches use the same names, as sibling graphs may."""
     branches = {
         branch: helper.make_graph(
-            [],
-            branch,
-            [],
-            [value(f"cos{rows}"), value(f"sin{rows}")],
-            tables(config, rows=rows, suffix=str(rows)),
+            [], branch, [], [value("cos_"), value("sin_")], tables(config, rows=rows, suffix="_")
         )
-        for branch, rows in (("then_branch", 8192), ("else_branch", 512))
+        for branch, rows in (("then_branch", then_rows), ("else_branch", else_rows))
     }
-    save([helper.make_node("If", ["long"], ["cos", "sin"], **branches), node_of("contrib")], [])
-    assert compared(config)[0] == 0
+    nodes = [
+        helper.make_node("Shape", ["mask"], ["shape"]),
+        helper.make_node("Gather", ["shape", "one"], ["length"]),
+        helper.make_node(comparison, ["length", "limit"], ["test"]),
+        helper.make_node("If", ["test"], ["cos", "sin"], **branches),
+        node_of("contrib"),
+    ]
+    save(nodes, [numpy_helper.from_array(np.int64(limit), "limit")])
+
+
+@pytest.mark.parametrize(
+    ("branching", "status", "words"),
+    [
+        (("Greater", 512, 8192, 512), 0, "SAME: one rotation over 8192 positions\n"),
+        (("Less", 513, 512, 8192), 0, "SAME: one rotation over 8192 positions\n"),
+        (("Greater", 256, 8192, 512), 1, "changes tables after 256 positions"),
+        (("Less", 513, 8192, 512), 1, "differs"),
+        (("Equal", 512, 8192, 512), 0, "an If that was not read"),
+    ],
+)
+def test_longropes_two_tables_are_found_behind_an_if(compared, branching, status, words):
+    config = config_of(LONGROPE, transformers.Phi3Config)
+    save_with_an_if(config, *branching)
+    assert (done := compared(config))[0] == status and words in done[1], done[1]
+
+
+def test_longrope_needs_two_tables(compared):
+    config = config_of(LONGROPE, transformers.Phi3Config)
     save([node_of("contrib")], tables(config))
     assert "no table for short calls" in compared(config)[1]
+
+
+def test_a_table_is_judged_as_it_is_cast(compared):
+    casts = [
+        helper.make_node("Cast", [f"{name}_"], [name], to=onnx.TensorProto.INT8)
+        for name in ("cos", "sin")
+    ]
+    save([*casts, node_of("standard")], tables(config_of(PLAIN), suffix="_"))
+    assert (done := compared(config_of(PLAIN)))[0] == 2 and "is int8" in done[1]
+
+
+@pytest.mark.parametrize(
+    ("rotating", "words"),
+    [
+        ([1, 0, 1], "SAME"),
+        ([1, 1, 1], "only the export rotates layer 1"),
+        ([1, 0, 0], "the export does not rotate layer 2"),
+    ],
+)
+def test_the_same_layers_must_rotate(compared, rotating, words):
+    sizes = {"hidden_size": 64, "num_attention_heads": 2, "num_hidden_layers": 3}
+    config = transformers.SmolLM3Config(**sizes, no_rope_layers=[1, 0, 1], rope_parameters=PLAIN)
+    nodes = [
+        node_of("GroupQueryAttention", name=f"/model/layers.{i}/attn", do_rotary=each)
+        for i, each in enumerate(rotating)
+    ]
+    save(nodes, tables(config_of(PLAIN)))
+    assert words in compared(config)[1]
 
 
 def test_external_data_is_read_only_from_within_the_folder(compared):
