@@ -68,6 +68,10 @@ CountingRules rules_for_stored_keys(const LayerJudge& judge) {
        "rotate k before the cache's update", [](const ModelCall&, const Token&) { return 0; }},
       {"stored keys are rotated again", "rotate only the new keys",
        [&](const ModelCall&, const Token& t) { return 2 * judge.expected(t); }},
+      {"stored keys are rotated again, by the new token's position", "rotate only the new keys",
+       [&](const ModelCall& c, const Token& t) {
+         return judge.expected(t) + judge.expected({t.row, c.first_slot});
+       }},
       {"stored keys are rotated by their place in the cache", "",
        [](const ModelCall&, const Token& t) { return t.entry; }},
   };
@@ -139,9 +143,16 @@ std::optional<Diagnosis> missing_rotation(const LayerJudge& judge, const Mistake
 
 std::optional<Diagnosis> bookkeeping_cause(const LayerJudge& judge, const Mistake& mistake,
                                            const std::vector<Layer>& types) {
+  if (judge.layer().q_order != judge.layer().k_order)
+    return named("the channels of q and of k are reordered differently",
+                 "reorder both, or neither");
   if (auto found = misplaced_rotation(judge, mistake, types)) return found;
   if (!judge.layer().spec || mistake.part == LayerPart::v) return std::nullopt;
   if (auto found = missing_rotation(judge, mistake)) return found;
+  const Length earlier = judge.scenario().earlier_length;
+  if (earlier > 1 && judge.fits_length(mistake.call, mistake.part, earlier))
+    return named("the frequencies of an earlier, longer call are kept",
+                 "restore them when a short call comes");
   const Index expected = judge.expected(mistake.token);
   const Index offset =
       judge.measure(mistake.call, mistake.part, mistake.token).value_or(expected) - expected;

@@ -97,6 +97,11 @@ std::vector<Token> LayerJudge::tokens_of(std::size_t call, LayerPart part) const
   return tokens;
 }
 
+ChannelOrder LayerJudge::order_of(LayerPart part) const {
+  if (part == LayerPart::v) return {};
+  return part == LayerPart::q ? layer_.q_order : layer_.k_order;
+}
+
 Length LayerJudge::length_of(std::size_t call) const {
   Length length = 0;
   for (const Token& token : tokens_of(call, LayerPart::q))
@@ -113,7 +118,11 @@ std::pair<Tensor, Tensor> LayerJudge::values_of(std::size_t call, LayerPart part
   for (const Token& token : tokens)
     y.append(all.data((token.row * entries + token.entry) * heads),
              heads * channels * size_of(all.dtype()));
-  return {take(one, Dimension::tokens, std::vector<Index>(tokens.size())), y.finish()};
+  const auto as_projected = [&](Tensor x) {
+    return order_of(part).as_projected(layer_.spec.value_or(Spec{}), std::move(x));
+  };
+  return {take(as_projected(one), Dimension::tokens, std::vector<Index>(tokens.size())),
+          as_projected(y.finish())};
 }
 
 /// With no bounds, every value must be as it was.
@@ -128,10 +137,7 @@ Judgement LayerJudge::judged(std::size_t call, LayerPart part, const std::vector
     std::vector<Index> positions(tokens.size());
     std::ranges::transform(tokens, positions.begin(), placement);
     const JudgedCall asked{positions, part == LayerPart::q ? 0 : x.shape().heads};
-    judgement = ropecheck::judge(*bounds, from_output_order(unrotated, x),
-                                 from_output_order(unrotated, y), asked);
-    judgement.worst.channel =
-        channel_under(unrotated, judgement.worst.channel, output_pairing(unrotated.pairing));
+    judgement = ropecheck::judge(*bounds, x, y, asked);
   }
   if (const auto changed = find_changed_unrotated(unrotated, x, y); changed && judgement.passed())
     return {kInfinity, *changed};
@@ -146,18 +152,22 @@ bool LayerJudge::fits(std::size_t call, LayerPart part, const std::vector<Token>
   return judged(call, part, tokens, placement, &bounds).passed();
 }
 
+bool LayerJudge::fits_length(std::size_t call, LayerPart part, Length length) const {
+  return judged(call, part, tokens_of(call, part), std::bind_front(&LayerJudge::expected, this),
+                &bounds_.get(layer_.spec.value(), length, layer_.watched))
+      .passed();
+}
+
 std::optional<Index> LayerJudge::measure(std::size_t call, LayerPart part,
                                          const Token& token) const {
   const auto is_at = [&](Index position) {
     return fits(call, part, {token}, [=](const Token&) { return position; });
   };
   if (is_at(expected(token))) return expected(token);
-  const Spec& spec = layer_.spec.value();
-  const Bounds& bounds = bounds_.get(spec, length_of(call), layer_.watched);
+  const Bounds& bounds = bounds_.get(layer_.spec.value(), length_of(call), layer_.watched);
   const auto [x, y] = values_of(call, part, {token});
   for (const Index start : {expected(token), Index{0}}) {
-    const double found = unwrapped_position(bounds.form(), from_output_order(spec, x),
-                                            from_output_order(spec, y), static_cast<double>(start));
+    const double found = unwrapped_position(bounds.form(), x, y, static_cast<double>(start));
     // Where the bound is loose, any result would seem to be at some position.
     if (std::fabs(found) < 0x1p24 && bounds.resolves(std::llround(found)) &&
         is_at(std::llround(found)))
@@ -185,10 +195,13 @@ std::optional<Mistake> LayerJudge::judge_part(std::size_t call, LayerPart part,
   const Token& token = tokens.at(worst.vector / shape.heads);
   const Index vector =
       (token.row * shape.tokens + token.entry) * shape.heads + worst.vector % shape.heads;
+  const Index channel = layer_.spec && part != LayerPart::v
+                            ? order_of(part).attended_channel(*layer_.spec, worst.channel)
+                            : worst.channel;
   const std::string detail = fmt::format(
       "{}, at position {}, {}{} = {}", describe(calls_[call]), expected(token),
       name(part == LayerPart::stored_keys ? LayerPart::k : part),
-      index_text(shape, vector, worst.channel),
+      index_text(shape, vector, channel),
       comparison_text(worst.actual, "exact", worst.exact, worst.bound, judgement.worst_ratio));
   const double ratio = std::isfinite(judgement.worst_ratio) ? judgement.worst_ratio : 0;
   return Mistake{
@@ -239,6 +252,12 @@ void LayerJudge::note_positions(std::size_t call, Coverage& coverage) const {
 }
 
 std::optional<Mistake> LayerJudge::judge(Coverage& coverage) const {
+  if (layer_.q_order != layer_.k_order) {
+    return Mistake{
+        .failure = {
+            FailureKind::value, "q and k reach attention with their channels in one order",
+            "the rotated channels of one were reordered otherwise than those of the other"}};
+  }
   std::vector<Length> written_at;
   for (std::size_t call = 0; call < calls_.size(); ++call) {
     const Length length = length_of(call);

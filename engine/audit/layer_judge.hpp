@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "engine/audit/watched_model.hpp"
+#include "engine/audit/channel_order.hpp"
 #include "harness/cases/coverage.hpp"
 #include "reference/judge.hpp"
 
@@ -13,6 +13,8 @@ struct JudgedLayer {
   const WatchedLayer& watched;
   std::string type;
   std::optional<Spec> spec;  ///< Nothing for a layer without RoPE.
+  ChannelOrder q_order;
+  ChannelOrder k_order;
 };
 
 /// Each rotation's bounds take a millisecond to make, and all layers share a few.
@@ -74,14 +76,17 @@ class LayerJudge {
   /// Whether these tokens are rotated to those positions, under this spec or the layer's.
   bool fits(std::size_t call, LayerPart part, const std::vector<Token>& tokens,
             const Placement& placement, const std::optional<Spec>& spec = {}) const;
+  /// Whether a call's tokens are at their positions, with the frequencies of another length.
+  bool fits_length(std::size_t call, LayerPart part, Length length) const;
   /// The position that a token is rotated to, if it is to any.
   std::optional<Index> measure(std::size_t call, LayerPart part, const Token& token) const;
 
-  /// Before and after the rotation, as one row. Both have their planes where attention gets them.
+  /// Before and after the rotation, as one row. Both have their channels as they were projected.
   std::pair<Tensor, Tensor> values_of(std::size_t call, LayerPart part,
                                       const std::vector<Token>& tokens) const;
 
  private:
+  ChannelOrder order_of(LayerPart part) const;
   Length length_of(std::size_t call) const;
   Judgement judged(std::size_t call, LayerPart part, const std::vector<Token>& tokens,
                    const Placement& placement, const Bounds* bounds) const;

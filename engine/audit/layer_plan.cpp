@@ -21,6 +21,17 @@ Objection why_unfit(const WatchedLayer& layer, const std::optional<Spec>& spec) 
   return std::nullopt;
 }
 
+/// What one of q and k shows is taken for both. Returns whether either did.
+bool find_channel_orders(JudgedLayer& layer) {
+  if (!layer.spec) return true;
+  const WatchedLayer& watched = layer.watched;
+  const auto q = seen_order(*layer.spec, watched.unrotated.q, watched.projections);
+  const auto k = seen_order(*layer.spec, watched.unrotated.k, watched.projections);
+  layer.q_order = q.value_or(k.value_or(usual_order(*layer.spec)));
+  layer.k_order = k.value_or(layer.q_order);
+  return q || k;
+}
+
 /// Whether it had several.
 bool drop_axes(Spec& spec) {
   if (spec.axis_count() == 1) return false;
@@ -43,10 +54,11 @@ LayerPlan plan_layers(const WatchedModel& watched, Model& model) {
   std::map<std::string, std::vector<std::string>> unjudged;
   for (const auto& [name, reason] : watched.traits().unwatched) unjudged[reason].push_back(name);
   bool hides_a_gain = false;
+  bool hides_an_order = false;
   for (const WatchedLayer& layer : watched.layers()) {
     const Index index = layer.index.value_or(-1);
-    const bool is_listed = index >= 0 && index < std::ssize(model.order.types);
-    JudgedLayer judged{layer, is_listed ? model.order.types[index] : layer.type};
+    const std::string_view listed = model.order.type_of(index);
+    JudgedLayer judged{layer, listed.empty() ? layer.type : std::string(listed)};
     const auto of_its_type = std::ranges::find(model.layers, judged.type, &Layer::type);
     Objection reason;
     if (index >= 0 && !model.order.has_rope(index, judged.type)) {
@@ -62,11 +74,16 @@ LayerPlan plan_layers(const WatchedModel& watched, Model& model) {
       unjudged[*reason].push_back(layer.name);
       continue;
     }
-    hides_a_gain |= judged.spec && !layer.shows_gain && lower(*judged.spec)->gain != 1;
+    hides_a_gain |= judged.spec && !layer.shows_gain;
+    hides_an_order |= !find_channel_orders(judged);
     plan.layers.push_back(judged);
   }
   if (hides_a_gain)
-    plan.caveats.emplace_back("a gain that is not judged, as no rotary module gives cos and sin");
+    plan.caveats.emplace_back(
+        "position 0 taken as unrotated, as no rotary module gives cos and sin");
+  if (hides_an_order)
+    plan.caveats.emplace_back(
+        "channels taken to be in their usual order, as no projection shows it");
   for (const auto& [reason, names] : unjudged) {
     plan.problems.push_back(
         fmt::format("{}{} cannot be judged: {}", names.front(),
@@ -86,7 +103,9 @@ LayerPlan plan_layer(const WatchedModel& watched, const Reproducer& saved) {
   const auto spec = place.has_rope ? std::optional(saved.failing.spec) : std::nullopt;
   if (const Objection reason = why_unfit(*layer, spec)) throw InputError(*reason);
   require(saved.failing.spec.axis_count() == 1, "a scenario has one axis");
-  return {.layers = {{*layer, layer->type, spec}}, .types = {{layer->type, saved.failing.spec}}};
+  JudgedLayer judged{*layer, layer->type, spec};
+  find_channel_orders(judged);
+  return {.layers = {judged}, .types = {{layer->type, saved.failing.spec}}};
 }
 
 }  // namespace ropecheck::audit

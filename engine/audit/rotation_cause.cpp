@@ -29,10 +29,10 @@ void RotatedTokens::add(const LayerJudge& judge, std::size_t call, LayerPart par
 
 std::optional<Diagnosis> rotation_cause(const JudgedLayer& layer, const RotatedTokens& tokens,
                                         const Precision& precision) {
-  const Spec& spec = layer.spec.value();
-  auto finding =
-      finding_in(spec, from_output_order(spec, tokens.x), tokens.y, tokens.positions, precision,
-                 layer.watched.shows_gain ? GainPlace::applied : GainPlace::elsewhere);
+  Spec spec = layer.spec.value();
+  spec.pairing = input_pairing(spec.pairing);
+  auto finding = finding_in(spec, tokens.x, tokens.y, tokens.positions, precision,
+                            layer.watched.shows_gain ? GainPlace::applied : GainPlace::elsewhere);
   if (!finding) return std::nullopt;
   finding->diagnosis.advice = advice_on(finding->diagnosis.cause);
   return finding->diagnosis;

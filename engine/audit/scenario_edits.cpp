@@ -31,6 +31,8 @@ std::vector<Scenario> simpler_scenarios(const Scenario& scenario) {
   drop_each(&Scenario::lengths);
   add([](Scenario& s) { s.beams = 1; });
   add([](Scenario& s) { std::tie(s.cache, s.window) = std::pair(ModelCache::none, 0); });
+  add([](Scenario& s) { s.earlier_length = std::min<Index>(s.earlier_length, 1); });
+  add([](Scenario& s) { s.earlier_length *= s.jump == 0 ? 0 : 1; });
   add([](Scenario& s) { s.hands_positions = false; });
   for (const Index jump : {Index{0}, scenario.jump / 16, scenario.jump / 2})
     add([=](Scenario& s) { s.jump = jump; });

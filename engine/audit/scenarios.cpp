@@ -115,6 +115,8 @@ Scenario reaching(const Subject& subject, Index reach, Index decodes) {
   Scenario s{.steps = {{.tokens = std::min(kTokens, reach)}},
              .hands_positions = true,
              .jump = std::max<Index>(reach - kTokens, 0)};
+  // A dynamic schedule keeps the frequencies of the user's longest call until a short one comes.
+  if (!subject.switches.empty()) s.earlier_length = 1;
   if (subject.traits.has_cache) s.cache = ModelCache::dynamic;
   if (subject.traits.has_cache) s.steps.resize(1 + decodes);
   return s;
@@ -132,12 +134,16 @@ Gen<Scenario> far_positions(const Subject& subject, Index index) {
   });
 }
 
-/// Without a cache, the call ends on the threshold, or just past it.
+/// The first call ends just before the threshold, on it, or just past it. One that ends before it
+/// follows a long call.
 Gen<Scenario> thresholds_crossed(const Subject& subject, Index index) {
-  const Index lead = subject.traits.has_cache ? index % 3 - 1 : index % 2;
+  const Index lead = subject.traits.has_cache ? index % 3 - 1 : (index + 2) % 3 - 1;
   return map(elementOf(subject.switches), [&subject, lead](Index length) {
     const Index reach = std::max<Index>(length + lead, 2);
-    return reaching(subject, reach, std::clamp<Index>(subject.last_position + 1 - reach, 0, 3));
+    Scenario s =
+        reaching(subject, reach, std::clamp<Index>(subject.last_position + 1 - reach, 0, 3));
+    if (reach < length) s.earlier_length = std::min(2 * length, subject.last_position + 1);
+    return s;
   });
 }
 

@@ -41,6 +41,8 @@ WatchedModel::WatchedModel(PythonHelper& helper, const Json& how_to_load, const 
                                           .unrotated = inputs_at(each.at("unrotated")),
                                           .shows_gain = each.at("shows_gain")});
     read_json(each.at("index"), layer.index);
+    for (const Json& place : each.at("projections"))
+      layer.projections.push_back(helper_.tensor(place));
   }
 }
 

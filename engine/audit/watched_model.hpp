@@ -24,6 +24,7 @@ struct WatchedLayer {
   AttentionInputs unrotated;
   /// Or else `unrotated` is the result at position 0, with any gain in it.
   bool shows_gain = false;
+  std::vector<Tensor> projections;  ///< Their results for that token, each as one head.
 };
 
 struct ModelTraits {

@@ -94,6 +94,8 @@ std::optional<std::string> malformation(const Scenario& s) {
   if ((s.beams > 1 || s.cache == ModelCache::preallocated) && !(s.generates() && is_one_step))
     return "beams and a static cache are for one call of generate";
   if (s.hands_positions && s.generates()) return "generate works out its own positions";
+  if (s.earlier_length < 0 || s.earlier_length > (s.hands_positions ? kPositionLimit : 0))
+    return "an earlier call needs handed positions, within 2^31";
   const bool is_padded = std::ranges::max(s.padding) > 0;
   if ((s.jump != 0 || !s.lengths.empty()) && (!s.hands_positions || is_padded))
     return "a jump and packed sequences need handed positions, and no padding";
@@ -116,6 +118,8 @@ std::string describe(const Scenario& s) {
                                   : fmt::format("position_ids 0, {}, ...", s.jump + 1));
   if (s.cache != ModelCache::none) phrases.push_back(fmt::format("{} cache", name(s.cache)));
   if (s.window != 0) phrases.back() += fmt::format(" of {}", s.window);
+  if (s.earlier_length != 0)
+    phrases.push_back(fmt::format("after a call of length {}", s.earlier_length));
   std::vector<std::string> steps(s.steps.size());
   std::ranges::transform(s.steps, steps.begin(), step_text);
   return fmt::format("{}: {}", fmt::join(phrases, ", "), fmt::join(steps, "; "));

@@ -47,6 +47,7 @@ struct Scenario {
   bool hands_positions = false;   ///< As `position_ids`.
   Index jump = 0;                 ///< Handed positions skip so many after the first token.
   std::vector<Index> lengths;     ///< Of the sequences that its one row is packed from.
+  Index earlier_length = 0;       ///< Of an unrelated call that comes first, and is not judged.
 
   Index rows() const { return std::ssize(padding) * beams; }
   Index padding_of(Index row) const { return padding.at(row / beams); }
@@ -60,7 +61,7 @@ struct Scenario {
   bool operator==(const Scenario&) const = default;
 };
 JSON_FIELDS(Scenario, ALWAYS(steps),
-            IF_SET(cache, window, padding, beams, hands_positions, jump, lengths));
+            IF_SET(cache, window, padding, beams, hands_positions, jump, lengths, earlier_length));
 
 /// Where in a whole model a failure was seen.
 struct LayerScenario {

@@ -8,6 +8,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 from unittest import mock
 
@@ -17,15 +18,32 @@ from transformers import AttentionInterface
 
 from ._model_state import preserved
 
-# q, k and v of each layer by its name, as [rows, heads, tokens, channels].
-SeenCall = dict[str, tuple[Tensor, Tensor, Tensor]]
-
 _ATTENTION = re.compile(r"Attention|Attn|MLA")
 _ROTARY = re.compile(r"Rotary|Rope|RoPE")
+_QUERY_PROJECTIONS = ("q_proj", "qkv_proj", "query_key_value")
+
+
+@dataclass
+class Seen:
+    """Of one layer, in one call."""
+
+    qkv: tuple[Tensor, ...] = ()  # Each is [rows, heads, tokens, channels].
+    projections: list[Tensor] = field(default_factory=list)  # Their results for the first token.
+    normed: list[Tensor] = field(default_factory=list)  # The inputs of norms with unequal weights.
+
+
+SeenCall = dict[str, Seen]
 
 
 def is_attention(module: nn.Module) -> bool:
-    return bool(_ATTENTION.search(type(module).__name__))
+    names = (name for name, _ in module.named_children())
+    return bool(_ATTENTION.search(type(module).__name__)) or any(
+        name in _QUERY_PROJECTIONS for name in names
+    )
+
+
+def _has_projections(module: nn.Module) -> bool:
+    return any(each.ndim > 1 for each in module.parameters())
 
 
 def _one_hot(x: Any) -> Any:
@@ -51,11 +69,13 @@ def _constant_angles(cos: float, _: nn.Module, args: Any, output: Any) -> Any:
     """In place of a rotary module's cos and sin, or its complex factors."""
     if isinstance(output, Tensor):
         return torch.full_like(output, cos) if output.is_complex() else output
-    is_a_pair = isinstance(output, tuple) and len(output) == 2
+    is_a_pair = isinstance(output, tuple) and [type(each) for each in output] == [Tensor] * 2
     # Some rotary modules return the rotated q and k.
     if not is_a_pair or any(getattr(each, "shape", None) == output[0].shape for each in args):
         return output
-    return torch.full_like(output[0], cos), torch.zeros_like(output[1])
+    # At the first few positions, most planes have a cos near 1 and a sin near 0.
+    first_is_cos = output[0].mean() >= output[1].mean()
+    return tuple(map(torch.full_like, output, (cos, 0) if first_is_cos else (0, cos)))
 
 
 class AttentionProbe:
@@ -64,7 +84,10 @@ class AttentionProbe:
         self._names = {module: name for name, module in model.named_modules()}
         self._calls: list[SeenCall] = []
         self._entered: list[nn.Module] = []
+        self._pending = Seen()
+        self._is_calibrating = False
         self.ran: set[nn.Module] = set()
+        self.attends_outside_layers = False
 
     def name_of(self, module: nn.Module) -> str:
         return self._names[module]
@@ -77,14 +100,14 @@ class AttentionProbe:
     @contextlib.contextmanager
     def watching(self, cos: float | None = None) -> Iterator[list[SeenCall]]:
         """Gives an entry for each call of the model. With `cos`, every angle has it, and no sin."""
-        self._calls, self._entered = [], []
+        self._calls, self._entered, self._is_calibrating = [], [], cos is not None
         with contextlib.ExitStack() as stack:
             stack.enter_context(preserved(self._model))
             self._model.eval().register_forward_pre_hook(lambda *_: self._calls.append({}))
             for module in self._names:
                 if is_attention(module):
                     self._hook_layer(module)
-                if cos is not None and _ROTARY.search(type(module).__name__):
+                elif cos is not None and _ROTARY.search(type(module).__name__):
                     module.register_forward_hook(functools.partial(_constant_angles, cos))
             for context in (*self._interceptions(), *self._without_scaling_by_position()):
                 stack.enter_context(context)
@@ -96,17 +119,34 @@ class AttentionProbe:
         layer.register_forward_pre_hook(self._enter)
         layer.register_forward_hook(self._leave)
         # A block that wraps the attention proper may add its input back.
-        if any(is_attention(inner) for inner in layer.children()):
-            return
+        is_a_block = any(is_attention(each) and _has_projections(each) for each in layer.children())
+        if _has_projections(layer) and not is_a_block:
+            self._make_tokens_alike(layer)
+        # GPT-J and its kin have attention of their own.
+        if hasattr(layer, "_attn"):
+            vars(layer)["_attn"] = functools.partial(self._pass_on, layer._attn)
+
+    def _make_tokens_alike(self, layer: nn.Module) -> None:
         layer.register_forward_pre_hook(_feed_one_hot, with_kwargs=True)
         for inner in layer.modules():
             if isinstance(inner, nn.Linear):
                 inner.register_forward_pre_hook(_feed_one_hot, with_kwargs=True)
-            elif "Norm" in type(inner).__name__ and inner is not layer:
+            if inner is layer:
+                continue
+            if "Norm" in type(inner).__name__:
                 inner.register_forward_hook(_bypass)
-        # GPT-J and its kin have attention of their own.
-        if hasattr(layer, "_attn"):
-            vars(layer)["_attn"] = functools.partial(self._pass_on, layer._attn)
+                if self._is_calibrating:
+                    inner.register_forward_pre_hook(self._note_norm)
+            elif self._is_calibrating and _has_projections(inner):
+                inner.register_forward_hook(self._note_projection)
+
+    def _note_projection(self, _: nn.Module, __: Any, output: Any) -> None:
+        if isinstance(output, Tensor) and output.ndim == 3:
+            self._pending.projections.append(output[0, 0].clone())
+
+    def _note_norm(self, norm: nn.Module, args: Any) -> None:
+        if args and any(each.min() != each.max() for each in norm.parameters()):
+            self._pending.normed.append(args[0].clone())
 
     def _enter(self, layer: nn.Module, _: Any) -> None:
         self._entered.append(layer)
@@ -114,10 +154,15 @@ class AttentionProbe:
 
     def _leave(self, *_: Any) -> None:
         self._entered.pop()
+        self._pending = Seen()
 
     def _record(self, q: Tensor, k: Tensor, v: Tensor) -> None:
-        if self._entered and all(isinstance(each, Tensor) and each.ndim == 4 for each in (q, k, v)):
-            self._calls[-1].setdefault(self.current_layer, (q.clone(), k.clone(), v.clone()))
+        seen, self._pending = self._pending, Seen()
+        if not self._entered:
+            self.attends_outside_layers = True
+        elif all(isinstance(each, Tensor) and each.ndim == 4 for each in (q, k, v)):
+            seen.qkv = (q.clone(), k.clone(), v.clone())
+            self._calls[-1].setdefault(self.current_layer, seen)
 
     def _pass_on(self, attend: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._record(*(*args, *kwargs.values())[:3])

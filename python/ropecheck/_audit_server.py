@@ -12,7 +12,7 @@ from typing import Any
 import torch
 import transformers
 
-from ._attention_probe import AttentionProbe, SeenCall, is_attention
+from ._attention_probe import AttentionProbe, Seen, SeenCall, is_attention
 from ._emulation import Device, emulation, lacks_a_device
 from ._errors import EMULATE, UsageError
 from ._frameworks import torch_to_numpy
@@ -77,6 +77,17 @@ def _varies_by_token(x: torch.Tensor, is_unrotated: bool) -> bool:
     return not torch.allclose(lengths, lengths[:, :, :1], rtol=2**-5, atol=0)
 
 
+def _caveat_on_norms(plain: SeenCall, doubled: SeenCall) -> list[str]:
+    """A norm whose input changes with cos follows the rotation, and its weights mix the planes."""
+    pairs = (
+        each
+        for name in plain
+        for each in zip(plain[name].normed, doubled[name].normed, strict=True)
+    )
+    follows = any(not torch.equal(*pair) for pair in pairs)
+    return ["a norm after the rotation that is not judged"] * follows
+
+
 class AuditServer:
     def __init__(self, loaded: Loaded, tensors: TensorFile, device: Device | None) -> None:
         if not hasattr(transformers.AttentionInterface, "get_interface"):
@@ -95,8 +106,8 @@ class AuditServer:
         for module in self._model.modules():
             name, kind = self._probe.name_of(module), self._type_of(module)
             if name in plain:
-                q, k, _ = plain[name]
-                shows_gain = not torch.equal(q, doubled[name][0])
+                q, k, _ = plain[name].qkv
+                shows_gain = not torch.equal(q, doubled[name].qkv[0])
                 if _varies_by_token(q, shows_gain) or _varies_by_token(k, is_unrotated=False):
                     unwatched.append([name, "its q and k depend on other tokens than their own"])
                 else:
@@ -105,6 +116,10 @@ class AuditServer:
                 unwatched.append(
                     [name, "it uses neither AttentionInterface nor PyTorch's attention"]
                 )
+        if self._probe.attends_outside_layers:
+            unwatched.append(
+                ["some attention", "it is called from no module that is known as a layer"]
+            )
         if not layers and not unwatched:
             raise UsageError("no attention layer of it was called")
         config = self._loaded.config_text or json.dumps(self._model.config.to_dict(), default=str)
@@ -117,7 +132,7 @@ class AuditServer:
             "versions": ", ".join(
                 f"{name} {importlib.metadata.version(name)}" for name in ("torch", "transformers")
             ),
-            "caveats": self._loaded.caveats,
+            "caveats": self._loaded.caveats + _caveat_on_norms(plain, doubled),
             "unwatched": unwatched,
             "left_out": self._left_out(),
         }
@@ -143,7 +158,10 @@ class AuditServer:
             }
         return {
             "calls": [
-                {name: self._places(name, seen[name]) for name in seen.keys() & self._dtypes.keys()}
+                {
+                    name: self._places(name, seen[name].qkv)
+                    for name in seen.keys() & self._dtypes.keys()
+                }
                 for seen in calls
             ],
             "launches": self._device.launches if self._device else 0,
@@ -152,17 +170,20 @@ class AuditServer:
     def _run(self, scenario: Message, ids: list[Any], cos: float | None = None) -> list[SeenCall]:
         with self._probe.watching(cos) as calls:
             self._driver.run(scenario, ids)
-        return calls
+        return calls[1:] if "earlier_length" in scenario else calls
 
-    def _layer(self, name: str, module: Any, plain: Any, shows_gain: bool) -> Message:
+    def _layer(self, name: str, module: Any, plain: Seen, shows_gain: bool) -> Message:
         # cos and sin are rounded to the narrowest type, even where their products are wider.
-        dtypes = [*(each.dtype for each in plain), self._model.dtype]
+        dtypes = [*(each.dtype for each in plain.qkv), self._model.dtype]
         self._dtypes[name] = min(dtypes, key=lambda dtype: dtype.itemsize)
         return {
             "name": name,
             "index": self._index_of(module),
             "type": self._type_of(module),
-            "unrotated": self._places(name, [each[:, :, :1] for each in plain]),
+            "unrotated": self._places(name, [each[:, :, :1] for each in plain.qkv]),
+            "projections": self._places(
+                name, [each[None, None, None] for each in plain.projections]
+            ),
             "shows_gain": shows_gain,
         }
 

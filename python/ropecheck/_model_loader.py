@@ -40,7 +40,10 @@ def held_model(given: Any) -> Loaded:
         or hasattr(each.forward, "_torchdynamo_orig_callable")
         for each in modules
     )
-    return Loaded(models[0], caveats=["compiled code that was run eagerly"] * is_compiled)
+    caveats = ["compiled code that was run eagerly"] * is_compiled
+    if getattr(outer, "_orig_mod", outer) is not models[0]:
+        caveats.append(f"the model alone, without the {type(outer).__name__} around it")
+    return Loaded(models[0], caveats=caveats)
 
 
 def named_model(request: dict[str, Any]) -> Loaded:

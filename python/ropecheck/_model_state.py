@@ -1,6 +1,7 @@
 """Puts a torch model back as it was. A dynamic schedule, for one, rewrites its own buffers."""
 
 import contextlib
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,15 +9,15 @@ import torch
 
 # A buffer that is larger holds weights, which no call changes.
 _LARGEST_COPIED = 1 << 22
+# A subclass of one may refuse to be cleared.
+_CONTAINERS = (dict, OrderedDict, defaultdict, set, list)
 
 
 @contextlib.contextmanager
 def preserved(model: Any) -> Iterator[None]:
     """Every module's attributes, hooks and buffers are restored, however the block ends."""
     attributes = [vars(module) for module in model.modules()]
-    inner = [
-        each for own in attributes for each in own.values() if isinstance(each, dict | set | list)
-    ]
+    inner = [each for own in attributes for each in own.values() if type(each) in _CONTAINERS]
     containers = [(each, each.copy()) for each in (*attributes, *inner)]
     held = (each for own in attributes for each in (*own.values(), *own["_buffers"].values()))
     tensors = [

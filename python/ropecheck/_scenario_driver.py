@@ -10,11 +10,23 @@ from transformers import DynamicCache, GenerationConfig
 _ATTENDING = ("full_attention", "sliding_attention", "chunked_attention")
 
 
+def _parameters(model_class: type) -> set[str]:
+    """A subclass whose `forward` takes `**kwargs` hands them to its base's."""
+    names: set[str] = set()
+    for each in model_class.__mro__:
+        if "forward" in vars(each):
+            parameters = inspect.signature(vars(each)["forward"]).parameters
+            names.update(parameters)
+            if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+                break
+    return names
+
+
 class ScenarioDriver:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._config = model.config.get_text_config()
-        self._takes = inspect.signature(type(model).forward).parameters
+        self._takes = _parameters(type(model))
         # Some models count only the tokens that are no padding.
         self._padding_id = getattr(self._config, "pad_token_id", None)
         self._token_id = 11 if self._padding_id == 10 else 10
@@ -28,6 +40,8 @@ class ScenarioDriver:
         }
 
     def run(self, scenario: dict[str, Any], position_ids: list[Any]) -> None:
+        if "earlier_length" in scenario:
+            self._forward({}, 2, 2, [[0, scenario["earlier_length"] - 1]], None)
         cache = self._sliding_cache(scenario["window"]) if "window" in scenario else None
         ids, seen = iter(position_ids), 0
         for step in scenario["steps"]:

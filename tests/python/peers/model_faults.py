@@ -1,5 +1,7 @@
 """Tiny transformers models, and mistakes in the positions that they hand to a correct kernel."""
 
+import copy
+
 import torch
 import transformers
 from transformers.models.llama.modeling_llama import apply_rotary_pos_emb
@@ -176,6 +178,47 @@ def stored_keys_rotated_again():
         return rotate(q), torch.cat([again, rotate(k)], 2), values
 
     return attending(wrong)
+
+
+def stored_keys_turned_with_the_new():
+    def wrong(q, k, v, rotate, store, rotary):
+        keys, values = store(rotate(k), v)
+        old = keys[:, :, : -k.shape[2]]
+        again = rotate(old, rotary(old, torch.full((1, old.shape[2]), old.shape[2])))
+        return rotate(q), torch.cat([again, rotate(k)], 2), values
+
+    return attending(wrong)
+
+
+def interleave(x):
+    return x.unflatten(-1, (2, -1)).transpose(-1, -2).flatten(-2)
+
+
+def with_interleaved_results():
+    return attending(
+        lambda q, k, v, rotate, store, _: (interleave(rotate(q)), *store(interleave(rotate(k)), v))
+    )
+
+
+def only_q_reordered():
+    return attending(
+        lambda q, k, v, rotate, store, _: (interleave(rotate(q)), *store(rotate(k), v))
+    )
+
+
+def latent_attention_not_interleaved():
+    ranks = {"q_lora_rank": 16, "kv_lora_rank": 16, "num_key_value_heads": 4}
+    model = tiny("deepseek_v3", qk_rope_head_dim=16, qk_nope_head_dim=8, v_head_dim=8, **ranks)
+    for layer in model.model.layers:
+        layer.self_attn.config = copy.deepcopy(model.config)
+        layer.self_attn.config.rope_interleave = False
+    return model
+
+
+def long_frequencies_kept():
+    model = tiny(rope_parameters={"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4})
+    model.model.rotary_emb.original_max_seq_len = 0
+    return model
 
 
 def rope_in_a_layer_without():

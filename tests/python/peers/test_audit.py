@@ -8,7 +8,7 @@ import pytest
 import torch
 import transformers
 from audit_every_type import audit_type
-from model_faults import counting, tiny
+from model_faults import counting, tiny, with_interleaved_results
 
 import ropecheck
 
@@ -37,6 +37,48 @@ def test_a_model_type_passes(model_type, tmp_path):
 def test_a_threshold_is_crossed(parameters):
     result = ropecheck.audit(tiny(rope_parameters=parameters), seed=1)
     assert set(statuses(result).values()) == {"passed"}
+
+
+def test_a_long_call_before_the_audit_is_no_alarm():
+    model = tiny(rope_parameters=DYNAMIC)
+    model(torch.zeros(1, 1, dtype=int), position_ids=torch.tensor([[50000]]))
+    assert (
+        ropecheck.audit(model, seed=1, only=["threshold", "far-positions"])["verdict"] == "passed"
+    )
+
+
+def test_results_may_reach_attention_in_another_order():
+    assert not ropecheck.audit(with_interleaved_results(), only="far-positions")["rests_on"]
+
+
+def test_a_layer_is_known_by_its_projections_and_a_forward_by_its_base():
+    class Wrapped(transformers.LlamaForCausalLM):
+        def forward(self, *args, **kwargs):
+            return super().forward(*args, **kwargs)
+
+    model = tiny()
+    model.__class__ = Wrapped
+    layer = model.model.layers[1].self_attn
+    layer.__class__ = type("Mixer", (type(layer),), {})
+    layer.register_forward_pre_hook(
+        lambda _, args, given: (
+            args,
+            given | {"position_embeddings": given["position_embeddings"][::-1]},
+        ),
+        with_kwargs=True,
+    )
+    with pytest.raises(AssertionError, match=r"layers\.1\.self_attn"):
+        ropecheck.audit(model, only="packed")
+
+
+def test_what_the_probe_hides_is_stated():
+    model = tiny("hunyuan_v1_dense")
+    assert not ropecheck.audit(model, only="far-positions")["rests_on"]
+    model.model.layers[0].self_attn.key_layernorm.weight.data.normal_()
+    assert ropecheck.audit(torch.nn.Sequential(model), only="far-positions")["rests_on"] == [
+        "the model alone, without the Sequential around it",
+        "a norm after the rotation that is not judged",
+    ]
 
 
 def test_the_end_of_the_context_is_reached_in_few_tokens():
