@@ -81,7 +81,7 @@ def _constant_angles(cos: float, _: nn.Module, args: Any, output: Any) -> Any:
 class AttentionProbe:
     def __init__(self, model: nn.Module) -> None:
         self._model = model
-        self._names = {module: name for name, module in model.named_modules()}
+        self._names: dict[nn.Module, str] = {module: name for name, module in model.named_modules()}
         self._calls: list[SeenCall] = []
         self._entered: list[nn.Module] = []
         self._pending = Seen()

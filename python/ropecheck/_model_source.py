@@ -39,7 +39,7 @@ def _plain(value: Any) -> Any:
 def model_name(source: Any) -> Iterator[str | None]:
     """A path or a name stays one. Anything else is a file for as long as this lasts."""
     if source is None or isinstance(source, str | os.PathLike):
-        yield source and os.fspath(source)
+        yield None if source is None else os.fspath(source)
         return
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.json")

@@ -142,7 +142,7 @@ class Scope:
             if (node := self._maker(name)) is None:
                 break
             if node.op_type in ("Shape", "ReduceMax"):
-                return excess - (node.op_type == "ReduceMax")
+                return excess - 1 if node.op_type == "ReduceMax" else excess
             if node.op_type == "Add" and (term := self._number(node.input[1])) is not None:
                 excess += term
             elif node.op_type not in ("Cast", "Identity", "Gather", "Squeeze", "Unsqueeze"):
