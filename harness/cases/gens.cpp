@@ -1,13 +1,15 @@
 #include "harness/cases/gens.hpp"
 
-#include <rapidcheck/gen/Numeric.h>
-
 #include <bit>
 
 namespace ropecheck::gens {
 
 Gen<Index> between(Index lowest, Index highest) {
-  return rc::gen::resize(rc::kNominalSize, rc::gen::inRange(lowest, highest + 1));
+  return [=](rc::Random random, int /*size*/) {
+    if (highest < lowest) throw std::logic_error("a number was drawn from an empty range");
+    const auto count = static_cast<std::uint64_t>(highest - lowest + 1);
+    return rc::makeShrinkable<Drawn<Index>>(lowest + static_cast<Index>(random.next() % count));
+  };
 }
 
 Gen<double> real_between(double lowest, double highest) {
@@ -20,7 +22,10 @@ Gen<bool> percent(int chance) {
   return map(between(0, 99), [chance](Index drawn) { return drawn < chance; });
 }
 
-Gen<std::uint64_t> seeds() { return rc::gen::cast<std::uint64_t>(between(0, 0xFFFF'FFFF)); }
+Gen<std::uint64_t> seeds() {
+  return map(between(0, 0xFFFF'FFFF),
+             [](Index drawn) { return static_cast<std::uint64_t>(drawn); });
+}
 
 Gen<Index> of_any_size(Index highest) {
   const auto most_bits = static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(highest)));

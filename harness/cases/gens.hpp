@@ -1,6 +1,7 @@
 // The small generators that all others are composed of. None depends on RapidCheck's size, so that
 // the first case of a run can be as hard as the last. None uses rc::gen::exec or operator*, whose
-// global state would keep threads from drawing at once.
+// global state would keep threads from drawing at once. Cases are shrunk by edits, and not through
+// their generators, so the commonest combinators here skip RapidCheck's lazy tree of shrinks.
 #pragma once
 
 #include <rapidcheck/Gen.h>
@@ -18,8 +19,39 @@ namespace ropecheck::gens {
 
 using rc::Gen;
 using rc::gen::build, rc::gen::construct, rc::gen::container, rc::gen::elementOf, rc::gen::just,
-    rc::gen::lazy, rc::gen::map, rc::gen::mapcat, rc::gen::oneOf, rc::gen::set,
-    rc::gen::weightedElement, rc::gen::weightedOneOf;
+    rc::gen::lazy, rc::gen::oneOf, rc::gen::set, rc::gen::weightedElement;
+
+/// A value that has no shrinks, and is taken once.
+template <class T>
+struct Drawn {
+  explicit Drawn(T drawn) : held(std::move(drawn)) {}
+  T value() const { return std::move(held); }
+  rc::Seq<rc::Shrinkable<T>> shrinks() const { return {}; }
+
+  mutable T held;
+};
+
+// Objects, so that argument-dependent lookup does not find RapidCheck's functions too.
+inline constexpr auto map = []<class T, class Change>(Gen<T> gen, Change change) {
+  using Changed = std::decay_t<std::invoke_result_t<Change, T>>;
+  return Gen<Changed>(
+      [gen = std::move(gen), change = std::move(change)](const rc::Random& random, int size) {
+        return rc::makeShrinkable<Drawn<Changed>>(change(gen(random, size).value()));
+      });
+};
+
+inline constexpr auto mapcat = []<class T, class Next>(Gen<T> gen, Next next) {
+  return std::invoke_result_t<Next, T>(
+      [gen = std::move(gen), next = std::move(next)](rc::Random random, int size) {
+        const rc::Random rest = random.split();
+        return next(gen(random, size).value())(rest, size);
+      });
+};
+
+template <class T>
+Gen<T> weightedOneOf(std::initializer_list<std::pair<std::size_t, Gen<T>>> choices) {
+  return mapcat(weightedElement(choices), [](Gen<T>&& chosen) { return std::move(chosen); });
+}
 
 /// Both ends are included.
 Gen<Index> between(Index lowest, Index highest);
@@ -42,7 +74,11 @@ Gen<T> one_of(std::initializer_list<std::type_identity_t<T>> choices) {
 template <class T>
 Gen<T> either(int chance, Gen<T> first, Gen<T> second) {
   if (chance == 0 || chance == 100) return chance == 0 ? second : first;
-  return weightedOneOf<T>({{chance, std::move(first)}, {100 - chance, std::move(second)}});
+  return
+      [chance, first = std::move(first), second = std::move(second)](rc::Random random, int size) {
+        const rc::Random rest = random.split();
+        return (static_cast<int>(random.next() % 100) < chance ? first : second)(rest, size);
+      };
 }
 
 template <class T>

@@ -321,9 +321,12 @@ Gen<Call> with_features(const CaseRequest& request, FeaturePart part, const Spec
 
 rc::Gen<Case> cases_for(const Declaration& declaration, const Property& property, CaseScale scale) {
   const gens::CaseRequest request = gens::request_for(declaration, property, scale, 0);
-  return gens::mapcat(
+  const auto cases = gens::mapcat(
       gens::geometries(request, gens::specs(request)),
       [request](gens::Geometry geometry) { return gens::cases_of(request, std::move(geometry)); });
+  return [cases](const rc::Random& random, int size) {
+    return rc::shrinkable::just(cases(random, size).value());
+  };
 }
 
 Case generate_case(const Declaration& declaration, const Property& property, std::uint64_t seed,
