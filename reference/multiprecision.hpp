@@ -14,6 +14,9 @@ namespace ropecheck {
 using Big = boost::multiprecision::number<boost::multiprecision::cpp_bin_float<64>,
                                           boost::multiprecision::et_off>;
 
+/// Of a positive number. Boost's own takes four times as long, and xPos has one in every plane.
+Big log(const Big& x);
+
 struct BigNumbers {
   using Number = Big;
 

@@ -12,14 +12,32 @@ constexpr std::size_t kRememberedPlanes = std::size_t{1} << 17U;
 /// What an entry itself weighs.
 constexpr std::size_t kPlanesPerEntry = 16;
 
-Phase to_phase(const Big& radians) {
-  static const Big phase_per_radian = ldexp(1 / boost::math::constants::two_pi<Big>(), 128);
-  const auto units =
-      Big(abs(radians) * phase_per_radian).convert_to<boost::multiprecision::uint256_t>();
-  const Phase magnitude = Phase{static_cast<std::uint64_t>((units >> 64U) & ~std::uint64_t{0})}
-                              << 64U |
-                          static_cast<std::uint64_t>(units & ~std::uint64_t{0});
-  return radians < 0 ? -magnitude : magnitude;
+/// |x| / 2^unit, rounded down, modulo 2^128.
+Phase in_units(const Big& x, int unit) {
+  if (x == 0) return 0;
+  const int shift =
+      unit + static_cast<int>(Big::backend_type::bit_count) - 1 - x.backend().exponent();
+  if (shift >= static_cast<int>(Big::backend_type::bit_count)) return 0;
+  const boost::multiprecision::number<Big::backend_type::rep_type> digits(x.backend().bits());
+  const auto word = [&](int first) {
+    return static_cast<std::uint64_t>((first >= 0 ? digits >> first : digits << -first) &
+                                      ~std::uint64_t{0});
+  };
+  return Phase{word(shift + 64)} << 64U | word(shift);
+}
+
+/// As two doubles, and as a phase.
+void set_exact_frequency(Plane& plane, const Big& radians) {
+  static const Big turns_per_radian = 1 / boost::math::constants::two_pi<Big>();
+  const bool is_negative = radians < 0;
+  const Phase step = in_units(radians * turns_per_radian, -128);
+  plane.phase_step = is_negative ? -step : step;
+  const int unit = radians == 0 ? 0 : radians.backend().exponent() - 125;
+  const auto digits = static_cast<__int128_t>(in_units(radians, unit)) * (is_negative ? -1 : 1);
+  const auto rounded = static_cast<double>(digits);
+  plane.frequency = std::ldexp(rounded, unit);
+  plane.frequency_low =
+      std::ldexp(static_cast<double>(digits - static_cast<__int128_t>(rounded)), unit);
 }
 
 NormalForm lower_afresh(const Spec& spec, Index length) {
@@ -31,20 +49,14 @@ NormalForm lower_afresh(const Spec& spec, Index length) {
                   .has_adjacent_planes = rule_of(spec.pairing).channel_step == 1};
   const int begin = spec.rotated().begin;
   for (int i = 0; i < spec.planes(); ++i) {
-    const Big frequency =
-        spec.sign == Sign::reversed ? -spectrum.frequencies[i] : spectrum.frequencies[i];
-    const auto rounded = frequency.convert_to<double>();
     const Pair<int> input = channels_of(spec.pairing, spec.planes(), i);
-
-    form.planes.push_back(
-        {.first = begin + input.first,
-         .second = begin + input.second,
-
-         .axis = rule_of(spec.axes).axis_of(spec, i),
-         .frequency = rounded,
-         .frequency_low = Big(frequency - rounded).convert_to<double>(),
-         .phase_step = to_phase(frequency),
-         .decay = spectrum.decays.empty() ? 0 : spectrum.decays[i].convert_to<long double>()});
+    Plane& plane = form.planes.emplace_back(
+        Plane{.first = begin + input.first,
+              .second = begin + input.second,
+              .axis = rule_of(spec.axes).axis_of(spec, i),
+              .decay = spectrum.decays.empty() ? 0 : spectrum.decays[i].convert_to<long double>()});
+    set_exact_frequency(
+        plane, spec.sign == Sign::reversed ? -spectrum.frequencies[i] : spectrum.frequencies[i]);
   }
   return form;
 }
@@ -90,20 +102,13 @@ NormalForm with_spacing(NormalForm form, const Spacing& spacing) {
   if (spacing.empty()) return form;
   form.spacing = spacing;
   for (Plane& plane : form.planes) {
-    const Big frequency =
-        (Big(plane.frequency) + plane.frequency_low) * spacing.at(plane.axis).step;
-    plane.frequency = frequency.convert_to<double>();
-    plane.frequency_low = Big(frequency - plane.frequency).convert_to<double>();
-    plane.phase_step = to_phase(frequency);
+    set_exact_frequency(plane,
+                        (Big(plane.frequency) + plane.frequency_low) * spacing.at(plane.axis).step);
   }
   return form;
 }
 
-void set_frequency(Plane& plane, double frequency) {
-  plane.frequency = frequency;
-  plane.frequency_low = 0;
-  plane.phase_step = to_phase(frequency);
-}
+void set_frequency(Plane& plane, double frequency) { set_exact_frequency(plane, frequency); }
 
 Pair<int> channels_of(Pairing pairing, int planes, int plane) {
   return rule_of(pairing).channels(planes, plane);
