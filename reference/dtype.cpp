@@ -8,42 +8,37 @@
 namespace ropecheck {
 namespace {
 
-constexpr int kDoubleBias = 1023;
-constexpr int kDoubleFractionBits = 52;
-
-/// For exponents in the normal range of double.
-constexpr double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + kDoubleBias)
-                               << kDoubleFractionBits);
-}
-
+/// Without a branch, so that loops over it are vectorised.
 template <DType kType>
-std::uint16_t encode(double value) {
+[[gnu::always_inline]] inline std::uint16_t encode(double value) {
   constexpr Format format = format_of(kType);
-  const int fraction_bits = format.digits - 1;
+  constexpr int fraction_bits = format.digits - 1;
   // e4m3 overflows to its one NaN.
-  const std::uint64_t infinity = kType == DType::e4m3
-                                     ? 0x7F
-                                     : static_cast<std::uint64_t>(2 * format.max_exponent + 1)
-                                           << fraction_bits;
-  const double magnitude = std::fabs(value);
+  constexpr std::int64_t infinity =
+      kType == DType::e4m3 ? 0x7F : std::int64_t{2 * format.max_exponent + 1} << fraction_bits;
+  constexpr auto bits_of = [](double x) { return std::bit_cast<std::int64_t>(x); };
+  const std::int64_t bits = bits_of(std::fabs(value));
 
-  std::uint64_t code = 0;
-  if (std::isnan(value)) {
-    code = infinity | std::uint64_t{1} << (fraction_bits - 1);
-  } else if (magnitude < smallest_normal(kType)) {
-    code = static_cast<std::uint64_t>(std::nearbyint(magnitude / smallest_subnormal(kType)));
-  } else {
-    // A carry out of the fraction steps the exponent, up to infinity.
-    const int dropped = kDoubleFractionBits - fraction_bits;
-    const auto bits = std::bit_cast<std::uint64_t>(magnitude);
-    const std::uint64_t under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
-    const std::uint64_t rounded = (bits + under_half + (bits >> dropped & 1U)) >> dropped;
-    const auto rebias = static_cast<std::uint64_t>(kDoubleBias - format.max_exponent);
-    code = std::min(rounded - (rebias << fraction_bits), infinity);
-  }
-  return static_cast<std::uint16_t>(code |
-                                    (std::signbit(value) ? 1U << (8U * format.bytes - 1) : 0U));
+  // A double of this size has the spacing of the type's subnormals, so the sum does the rounding.
+  constexpr int lowest = 1 - format.max_exponent;
+  constexpr double spacer = power_of_two(lowest - fraction_bits + kDoubleFractionBits);
+  const std::int64_t subnormal = bits_of(std::fabs(value) + spacer) - bits_of(spacer);
+
+  // A carry out of the fraction steps the exponent, up to infinity.
+  constexpr int dropped = kDoubleFractionBits - fraction_bits;
+  constexpr std::uint64_t under_half = (std::uint64_t{1} << (dropped - 1)) - 1;
+  const auto rounded =
+      static_cast<std::int64_t>((bits + under_half + (bits >> dropped & 1)) >> dropped);
+  const std::int64_t normal =
+      rounded - (std::int64_t{kDoubleBias - format.max_exponent} << fraction_bits);
+
+  const std::int64_t is_small = bits < bits_of(power_of_two(lowest)) ? -1 : 0;
+  const std::int64_t is_nan = bits > bits_of(std::numeric_limits<double>::infinity()) ? -1 : 0;
+  const std::int64_t code = (subnormal & is_small) |
+                            ((normal < infinity ? normal : infinity) & ~is_small) |
+                            (is_nan & 1 << (fraction_bits - 1));
+  return static_cast<std::uint16_t>(code | std::bit_cast<std::uint64_t>(value) >>
+                                               63U << (8U * format.bytes - 1));
 }
 
 }  // namespace
@@ -76,20 +71,26 @@ std::uint16_t encode_narrow(DType dtype, double value) {
   return dtype == DType::f16 ? encode<DType::f16>(value) : encode<DType::bf16>(value);
 }
 
+ROPECHECK_CLONES void store_each(DType dtype, std::byte* __restrict destination,
+                                 const double* values, std::size_t count) {
+  if (dtype == DType::f32) {
+    for (std::size_t i = 0; i < count; ++i)
+      store_as(destination + 4 * i, static_cast<float>(values[i]));
+  } else if (dtype == DType::f16) {
+    for (std::size_t i = 0; i < count; ++i)
+      store_as(destination + 2 * i, encode<DType::f16>(values[i]));
+  } else if (dtype == DType::bf16) {
+    for (std::size_t i = 0; i < count; ++i)
+      store_as(destination + 2 * i, encode<DType::bf16>(values[i]));
+  } else if (dtype == DType::f64) {
+    for (std::size_t i = 0; i < count; ++i) store_as(destination + 8 * i, values[i]);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) store(dtype, destination + i, values[i]);
+  }
+}
+
 void store_all(DType dtype, std::byte* destination, std::span<const double> values) {
-  const auto store_each = [&](auto convert) {
-    for (std::size_t i = 0; i < values.size(); ++i)
-      store_as(destination + i * sizeof convert(0), convert(values[i]));
-  };
-  if (dtype == DType::f64) return store_each([](double value) { return value; });
-  if (dtype == DType::f32)
-    return store_each([](double value) { return static_cast<float>(value); });
-  if (dtype == DType::f16)
-    return store_each([](double value) { return encode<DType::f16>(value); });
-  if (dtype == DType::bf16)
-    return store_each([](double value) { return encode<DType::bf16>(value); });
-  store_each(
-      [dtype](double value) { return static_cast<std::uint8_t>(encode_narrow(dtype, value)); });
+  store_each(dtype, destination, values.data(), values.size());
 }
 
 ROPECHECK_CLONES void load_each(DType dtype, const std::byte* source, double* __restrict values,
@@ -101,6 +102,8 @@ ROPECHECK_CLONES void load_each(DType dtype, const std::byte* source, double* __
     for (std::size_t i = 0; i < count; ++i) values[i] = decode_f16(bits(i));
   } else if (dtype == DType::bf16) {
     for (std::size_t i = 0; i < count; ++i) values[i] = decode_bf16(bits(i));
+  } else if (dtype == DType::f64) {
+    for (std::size_t i = 0; i < count; ++i) values[i] = load_as<double>(source + 8 * i);
   } else {
     for (std::size_t i = 0; i < count; ++i) values[i] = load(dtype, source + i * size_of(dtype));
   }

@@ -40,6 +40,15 @@ constexpr bool holds(DType wide, DType narrow) {
          format_of(wide).max_exponent >= format_of(narrow).max_exponent;
 }
 
+constexpr int kDoubleBias = 1023;
+constexpr int kDoubleFractionBits = 52;
+
+/// For exponents in the normal range of double.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + kDoubleBias)
+                               << kDoubleFractionBits);
+}
+
 /// u: the largest relative error of one rounding in the normal range.
 double unit_roundoff(DType dtype);
 double largest_finite(DType dtype);
@@ -82,7 +91,7 @@ void store_as(std::byte* destination, T value) {
   std::memcpy(destination, &value, sizeof value);
 }
 
-inline double load(DType dtype, const std::byte* source) {
+[[gnu::always_inline]] inline double load(DType dtype, const std::byte* source) {
   if (dtype == DType::f64) return load_as<double>(source);
   if (dtype == DType::f32) return load_as<float>(source);
   if (size_of(dtype) == 1) return decode_fp8(dtype, load_as<std::uint8_t>(source));

@@ -66,7 +66,6 @@ Turn<long double> Oracle::table_turn(int plane, Index position, Side side,
 Tensor Oracle::rotate(const Tensor& x, std::span<const Index> positions, Gain gain,
                       Side side) const {
   const Shape shape = x.shape();
-  const Channels unrotated = form_->spec.unrotated();
   Tensor y(DType::f64, shape);
   std::vector<Turn<long double>> turns(form_->planes.size());
   for (Index token = 0; token < shape.all_tokens(); ++token) {
@@ -76,14 +75,13 @@ Tensor Oracle::rotate(const Tensor& x, std::span<const Index> positions, Gain ga
                                        : turn<long double>(i, position);
     }
     for (Index vector = token * shape.heads; vector < (token + 1) * shape.heads; ++vector) {
-      for (Index c = unrotated.begin; c < unrotated.end; ++c) {
-        y.set(vector, c, x.at(vector, c));
-      }
+      const std::span head(reinterpret_cast<double*>(y.data(vector)), shape.channels);
+      load_all(x.dtype(), x.data(vector), head);
       for (std::size_t i = 0; i < turns.size(); ++i) {
         const Plane& plane = form_->planes[i];
-        const auto rotated = turns[i]({x.at(vector, plane.first), x.at(vector, plane.second)});
-        y.set(vector, plane.first, static_cast<double>(rotated.first));
-        y.set(vector, plane.second, static_cast<double>(rotated.second));
+        const auto rotated = turns[i]({head[plane.first], head[plane.second]});
+        head[plane.first] = static_cast<double>(rotated.first);
+        head[plane.second] = static_cast<double>(rotated.second);
       }
     }
   }

@@ -27,10 +27,24 @@ Slices slices_of(const Tensor& tensor, Dimension dimension) {
   return slices;
 }
 
-TensorBuilder resized(const Tensor& tensor, Dimension dimension, Index length) {
-  Shape shape = tensor.shape();
+Shape resized(Shape shape, Dimension dimension, Index length) {
   extent(shape, dimension) = length;
-  return {tensor.dtype(), shape};
+  return shape;
+}
+
+template <class Element>
+Tensor take_elements(const Tensor& tensor, Shape shape, Slices slices,
+                     std::span<const Index> indices) {
+  Tensor result(tensor.dtype(), shape);
+  const std::byte* from = tensor.data();
+  std::byte* to = result.data();
+  for (Index outer = 0; outer < slices.outer; ++outer, from += slices.length * sizeof(Element)) {
+    for (const Index index : indices) {
+      store_as(to, load_as<Element>(from + index * sizeof(Element)));
+      to += sizeof(Element);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -63,7 +77,11 @@ std::vector<Index> index_range(Index begin, Index end) {
 
 Tensor take(const Tensor& tensor, Dimension dimension, std::span<const Index> indices) {
   const Slices slices = slices_of(tensor, dimension);
-  TensorBuilder result = resized(tensor, dimension, std::ssize(indices));
+  const Shape shape = resized(tensor.shape(), dimension, std::ssize(indices));
+  if (slices.bytes == 2) return take_elements<std::uint16_t>(tensor, shape, slices, indices);
+  if (slices.bytes == 4) return take_elements<std::uint32_t>(tensor, shape, slices, indices);
+  if (slices.bytes == 8) return take_elements<std::uint64_t>(tensor, shape, slices, indices);
+  TensorBuilder result(tensor.dtype(), shape);
   for (Index outer = 0; outer < slices.outer; ++outer) {
     for (const Index index : indices)
       result.append(tensor.data() + (outer * slices.length + index) * slices.bytes, slices.bytes);
@@ -78,8 +96,8 @@ void blank_token(Tensor& tensor, Index token) {
 }
 
 Tensor concatenate(const Tensor& first, const Tensor& second, Dimension dimension) {
-  TensorBuilder result = resized(
-      first, dimension, extent(first.shape(), dimension) + extent(second.shape(), dimension));
+  const Index length = extent(first.shape(), dimension) + extent(second.shape(), dimension);
+  TensorBuilder result(first.dtype(), resized(first.shape(), dimension, length));
   const Slices slices = slices_of(first, dimension);
   for (Index outer = 0; outer < slices.outer; ++outer) {
     for (const Tensor* part : {&first, &second}) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "harness/cases/patterns.hpp"
 #include "harness/features/feature.hpp"
 #include "reference/fast_turn.hpp"
 
@@ -13,97 +14,42 @@ constexpr std::uint64_t kGateStream = 0x67;
 /// So many keys at each end of a long row are marked in V.
 constexpr Index kMarkedEnds = 4;
 
-/// The sum of four uniform numbers, scaled to variance 1.
-double gaussian(std::uint64_t bits) {
-  int sum = 0;
-  for (unsigned shift = 0; shift < 64; shift += 16)
-    sum += static_cast<int>(bits >> shift & 0xFFFFU);
-  return (sum - 131070) * (1 / 37837.23);
-}
-
-/// In [0, 1).
-double uniform(std::uint64_t bits) { return static_cast<double>(bits >> 11U) * 0x1p-53; }
-
-double with_sign(std::uint64_t bits, double magnitude) {
-  return (bits & 1U) != 0 ? -magnitude : magnitude;
-}
-
-double special(DType dtype, std::uint64_t bits) {
-  const std::array<double, 6> values{0.0,
-                                     std::numeric_limits<double>::infinity(),
-                                     std::numeric_limits<double>::quiet_NaN(),
-                                     smallest_subnormal(dtype),
-                                     smallest_normal(dtype),
-                                     largest_finite(dtype)};
-  return with_sign(bits, values.at((bits >> 1U) % values.size()));
-}
-
-/// `head_bits` is the same for a whole head, so that heads differ in scale and not all are special.
-double element(Pattern pattern, DType dtype, std::uint64_t head_bits, std::uint64_t bits) {
-  const std::uint64_t choice = mix(bits, 1);
-  switch (pattern) {
-    case Pattern::wide: {
-      // Half of the f64 heads stay within f32, for kernels that compute in it.
-      const bool narrow = dtype == DType::f64 && (head_bits & 1U) != 0;
-      const int reach = format_of(narrow ? DType::f32 : dtype).max_exponent - 3;
-      const std::uint64_t source = (head_bits & 2U) != 0 ? head_bits >> 2U : choice;
-      return std::ldexp(gaussian(bits), static_cast<int>(source % (2 * reach + 1)) - reach);
-    }
-    case Pattern::subnormal:
-      return std::ldexp(gaussian(bits) * smallest_normal(dtype),
-                        -static_cast<int>(head_bits % format_of(dtype).digits));
-    case Pattern::largest:
-      return with_sign(bits, largest_finite(dtype) * (choice % 8 == 0 ? 1 : uniform(bits)) /
-                                 static_cast<double>(1 + head_bits % 3));
-    case Pattern::sparse:
-      return choice % 4 == 0 ? gaussian(bits) : with_sign(bits, 0.0);
-    case Pattern::faint:
-      return head_bits % 8 == 0 ? 0
-                                : std::ldexp(gaussian(bits), -static_cast<int>(head_bits / 8 % 15));
-    default:
-      return (head_bits & 1U) != 0 && choice % 4 == 0 ? special(dtype, bits) : gaussian(bits);
+/// Turns each plane onto an axis, so that one output is the difference of two near-equal products.
+void set_cancelling(const NormalForm& form, std::span<const Turn<double>> turns, DType dtype,
+                    std::uint64_t head_bits, std::span<double> head) {
+  for (std::size_t i = 0; i < turns.size(); ++i) {
+    const Plane& plane = form.planes[i];
+    const auto [cos, sin] = turns[i];
+    const double length = round_to(dtype, head[plane.first]);
+    head[plane.first] = length * ((head_bits & 1U) != 0 ? sin : cos);
+    head[plane.second] = length * ((head_bits & 1U) != 0 ? cos : -sin);
   }
 }
 
-/// Sets the planes of one head for the patterns that know about planes.
-void set_planes(const NormalForm& form, const Call& call, std::uint64_t head_bits, Tensor& x,
-                Index vector) {
-  const Index token = vector / x.shape().heads;
+void find_turns(const NormalForm& form, const Call& call, Index token,
+                std::vector<Turn<double>>& turns) {
   const Index direction = preserves(call, {Invariant::direction}) ? 1 : -1;
+  turns.clear();
   for (const Plane& plane : form.planes) {
-    Pair<double> pair{1, 0};
-    if (call.data.pattern == Pattern::cancelling) {
-      const Index position =
-          call.positions.empty()
-              ? token % call.tokens
-              : position_of(call.positions, x.shape().all_tokens(), plane, token);
-      // The plane is turned onto an axis, so one output is the difference of two near-equal
-      // products.
-      const auto turn = fast_turn<double>(phase_at(plane, direction * position));
-      const double length = x.at(vector, plane.first);
-      const Pair<double> unit = (head_bits & 1U) != 0 ? Pair<double>{turn.sin, turn.cos}
-                                                      : Pair<double>{turn.cos, -turn.sin};
-      pair = {length * unit.first, length * unit.second};
-    }
-    x.set(vector, plane.first, pair.first);
-    x.set(vector, plane.second, pair.second);
+    const Index position =
+        call.positions.empty()
+            ? token % call.tokens
+            : position_of(call.positions, call.batch * call.tokens, plane, token);
+    turns.push_back(fast_turn<double>(phase_at(plane, direction * position)));
   }
 }
 
 /// Long enough for scores of a few units. Plane 0 turns fastest, and so comes most often.
-void keep_one_plane(const NormalForm& form, std::uint64_t head_bits, Tensor& x, Index vector) {
+void keep_one_plane(const NormalForm& form, std::uint64_t head_bits, std::span<double> head) {
   const std::uint64_t choice = mix(head_bits, kValueStream);
   const Plane& plane = form.planes[choice % 4 == 0 ? 0 : choice / 4 % form.planes.size()];
   Pair<Index> kept{plane.first, plane.second};
   if (const auto [begin, end] = form.spec.unrotated(); begin < end && choice % 8 == 1)
     kept.second = begin + static_cast<Index>(choice / 8 % (end - begin));
   const double size = std::sqrt(form.spec.head_dim);
-  for (Index channel = 0; channel < form.spec.head_dim; ++channel) {
-    const bool is_kept = channel == kept.first || channel == kept.second;
-    x.set(vector, channel,
-          is_kept ? with_sign(mix(choice, channel), size * (0.5 + uniform(mix(choice, channel))))
-                  : 0);
-  }
+  std::ranges::fill(head, 0);
+  for (const Index channel : {kept.first, kept.second})
+    head[channel] = with_sign(mix(choice, channel), size * (0.5 + uniform(mix(choice, channel))));
 }
 
 void repeat_along(const std::vector<Dimension>& dimensions, Tensor& x) {
@@ -114,23 +60,27 @@ void repeat_along(const std::vector<Dimension>& dimensions, Tensor& x) {
 /// Values depend on the index and not on the shape, so they survive the shrinking of a shape.
 Tensor generate(const Spec& spec, const Call& call, Index heads) {
   const Pattern pattern = call.data.pattern;
-  const bool by_plane = pattern == Pattern::unit || pattern == Pattern::cancelling;
-  const bool thins_queries = pattern == Pattern::one_plane;
-  const bool is_gaussian = by_plane || thins_queries || pattern == Pattern::gaussian;
-  const auto form = by_plane || thins_queries ? lower(spec, call.length()) : nullptr;
+  const bool knows_planes =
+      pattern == Pattern::unit || pattern == Pattern::cancelling || pattern == Pattern::one_plane;
+  const auto form = knows_planes ? lower(spec, call.length()) : nullptr;
   Tensor x(call.dtype, {call.batch, call.tokens, heads, spec.head_dim});
-  std::vector<double> head(spec.head_dim);
-  for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
-    const Index token = vector / heads;
-    const std::uint64_t head_bits =
-        mix(mix(mix(call.data.seed, token / call.tokens), token % call.tokens), vector % heads);
-    for (int channel = 0; channel < spec.head_dim && is_gaussian; ++channel)
-      head[channel] = gaussian(mix(head_bits, channel));
-    for (int channel = 0; channel < spec.head_dim && !is_gaussian; ++channel)
-      head[channel] = element(pattern, call.dtype, head_bits, mix(head_bits, channel));
-    store_all(call.dtype, x.data(vector), head);
-    if (by_plane) set_planes(*form, call, head_bits, x, vector);
-    if (thins_queries && vector % heads < call.q_heads) keep_one_plane(*form, head_bits, x, vector);
+  std::vector<double> values(heads * spec.head_dim);
+  std::vector<Turn<double>> turns;
+  for (Index token = 0; token < x.shape().all_tokens(); ++token) {
+    const std::uint64_t token_bits =
+        mix(mix(call.data.seed, token / call.tokens), token % call.tokens);
+    if (pattern == Pattern::cancelling) find_turns(*form, call, token, turns);
+    for (Index index = 0; index < heads; ++index) {
+      const std::uint64_t head_bits = mix(token_bits, index);
+      const auto head = std::span(values).subspan(index * spec.head_dim, spec.head_dim);
+      draw_head(pattern, call.dtype, head_bits, head);
+      if (pattern == Pattern::cancelling) set_cancelling(*form, turns, call.dtype, head_bits, head);
+      if (pattern == Pattern::one_plane && index < call.q_heads)
+        keep_one_plane(*form, head_bits, head);
+      if (pattern != Pattern::unit) continue;
+      for (const Plane& plane : form->planes) head[plane.first] = 1, head[plane.second] = 0;
+    }
+    store_all(call.dtype, x.data(token * heads), values);
   }
   return x;
 }
@@ -146,14 +96,6 @@ Tensor copied_tensor(const Spec& spec, const Call& call, Index heads, std::uint6
 }
 
 }  // namespace
-
-std::uint64_t mix(std::uint64_t key, std::uint64_t word) {
-  // SplitMix64's step and finaliser.
-  std::uint64_t z = key + (word + 1) * 0x9E3779B97F4A7C15U;
-  z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9U;
-  z = (z ^ z >> 27U) * 0x94D049BB133111EBU;
-  return z ^ z >> 31U;
-}
 
 Tensor make_input(const Spec& spec, const Call& call) {
   Tensor x;

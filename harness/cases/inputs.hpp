@@ -26,7 +26,12 @@ void give_values(Call& call, const Tensor& x);
 std::vector<double> values_after(const Spec& spec, const Call& call, Dimension dimension,
                                  std::span<const Index> kept);
 
-/// A well-mixed function of both words.
-std::uint64_t mix(std::uint64_t key, std::uint64_t word);
+/// A well-mixed function of both words: SplitMix64's step and finaliser.
+[[gnu::always_inline]] inline std::uint64_t mix(std::uint64_t key, std::uint64_t word) {
+  std::uint64_t z = key + (word + 1) * 0x9E3779B97F4A7C15U;
+  z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9U;
+  z = (z ^ z >> 27U) * 0x94D049BB133111EBU;
+  return z ^ z >> 31U;
+}
 
 }  // namespace ropecheck
