@@ -10,17 +10,19 @@ namespace {
 void expect_lengths_kept(Session& session, const BoundedTensor& x, const BoundedTensor& y) {
   const Bounds& bounds = session.bounds(x.dtype());
   WorstComparison worst;
-  for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
-    const BoundedHead before(bounds, x, vector);
-    const BoundedHead after(bounds, y, vector);
-    if (after.exclusion() != Exclusion::none) continue;
-    in_wider_type(x.dtype(), [&]<class Real>(Real) {
-      for (int plane = 0; plane < session.spec().planes(); ++plane) {
-        const auto rotated = after.plane<Real>(plane);
-        worst.add(rotated.length, before.plane<Real>(plane).length, rotated.noise, {vector, plane});
-      }
-    });
-  }
+  in_wider_type(x.dtype(), [&]<class Real>(Real) {
+    BoundedPlanes<Real> before(bounds, x);
+    BoundedPlanes<Real> after(bounds, y);
+    for (Index vector = 0; vector < x.shape().vectors(); ++vector) {
+      if (y.exclusion(vector) != Exclusion::none) continue;
+      before.read(vector);
+      after.read(vector);
+      worst.add_head(vector, after.count(), [from = before.head(), to = after.head()](int plane) {
+        return WorstComparison::Numbers<Real>{to[plane].length, from[plane].length,
+                                              to[plane].noise};
+      });
+    }
+  });
   worst.settle(session, x.shape(), "the length", "each plane keeps its length");
 }
 

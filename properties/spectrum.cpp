@@ -14,11 +14,11 @@ using Phasor = BoundedPlane<long double>;
 
 constexpr Index kLadderFactor = 8;
 
-void expect_gain(const BoundedHead& head, int plane) {
-  const Phasor probe = head.plane<long double>(plane);
+void expect_gain(const BoundedPlanes<long double>& planes, int plane) {
+  const Phasor probe = planes.head()[plane];
   const auto ratio = static_cast<double>(std::fabs(probe.length - 1) / probe.noise);
   if (ratio <= 1) return;
-  const long double gain = head.gain(plane);
+  const long double gain = planes.gain(plane);
   throw Violation{
       {FailureKind::value, "each plane has the spec's gain",
        fmt::format("plane {} has gain {}", plane,
@@ -70,16 +70,20 @@ struct Token {
 void compare(Session& session, const Token& from, const Token& to) {
   const Bounds& bounds = session.bounds(from.call.dtype);
   const Index heads = from.result.shape().heads;
+  BoundedPlanes<long double> start(bounds, from.result);
+  BoundedPlanes<long double> end(bounds, to.result);
   for (const Index head : {Index{0}, heads - 1}) {
-    const BoundedHead start(bounds, from.result, from.index * heads + head);
-    const BoundedHead end(bounds, to.result, to.index * heads + head);
-    if (start.exclusion() != Exclusion::none || end.exclusion() != Exclusion::none) continue;
+    const Pair<Index> vectors{from.index * heads + head, to.index * heads + head};
+    if (from.result.exclusion(vectors.first) != Exclusion::none ||
+        to.result.exclusion(vectors.second) != Exclusion::none)
+      continue;
+    start.read(vectors.first);
+    end.read(vectors.second);
     for (int i = 0; i < session.spec().planes(); ++i) {
       expect_gain(end, i);
       const Plane& plane = bounds.form().planes[i];
       const Index distance = to.position(plane) - from.position(plane);
-      if (distance != 0)
-        expect_turn(session, start.plane<long double>(i), end.plane<long double>(i), i, distance);
+      if (distance != 0) expect_turn(session, start.head()[i], end.head()[i], i, distance);
     }
   }
 }

@@ -5,19 +5,18 @@
 #include <numbers>
 
 #include "properties/support/expect.hpp"
+#include "reference/cloned.hpp"
 
 namespace ropecheck {
 namespace {
-
-/// Below anything that f32 data or their products can reach, and not a slow subnormal double.
-constexpr double kNegligible = 0x1p-500;
 
 /// Noise beyond this share of a plane says nothing of its true length.
 constexpr double kMostNoise = 0.5;
 
 /// Without their signs, floating-point numbers are ordered as their bits are, with NaN last.
 template <class Bits>
-double largest_by_bits(const Tensor& x, Index vector, Channels channels) {
+[[gnu::always_inline]] inline double largest_by_bits(const Tensor& x, Index vector,
+                                                     Channels channels) {
   Bits largest = 0;
   const std::byte* end = x.data(vector, channels.end);
   for (const std::byte* element = x.data(vector, channels.begin); element != end;
@@ -29,14 +28,22 @@ double largest_by_bits(const Tensor& x, Index vector, Channels channels) {
   return load(x.dtype(), element.data());
 }
 
+}  // namespace
+
 /// Infinite if the channels hold a NaN or Inf.
-double largest_magnitude(const Tensor& x, Index vector, Channels channels) {
-  auto* largest_of = largest_by_bits<std::int16_t>;
-  if (x.dtype() == DType::f32) largest_of = largest_by_bits<std::int32_t>;
-  if (x.dtype() == DType::f64) largest_of = largest_by_bits<std::int64_t>;
-  const double largest = largest_of(x, vector, channels);
+ROPECHECK_CLONES double largest_magnitude(const Tensor& x, Index vector, Channels channels) {
+  double largest = 0;
+  if (x.dtype() == DType::f64) {
+    largest = largest_by_bits<std::int64_t>(x, vector, channels);
+  } else if (x.dtype() == DType::f32) {
+    largest = largest_by_bits<std::int32_t>(x, vector, channels);
+  } else {
+    largest = largest_by_bits<std::int16_t>(x, vector, channels);
+  }
   return std::isnan(largest) ? std::numeric_limits<double>::infinity() : largest;
 }
+
+namespace {
 
 Channels all_channels(const Tensor& x) { return {0, static_cast<int>(x.shape().channels)}; }
 
@@ -95,41 +102,24 @@ bool BoundedTensor::is_related() const {
   return true;
 }
 
-BoundedTensor BoundedTensor::with_values(Tensor values) const {
+BoundedTensor BoundedTensor::with(Tensor values, Tensor histories) const {
   BoundedTensor result;
   result.values_ = std::move(values);
   result.dtype_ = dtype_;
-  result.histories_ = histories_;
+  result.histories_ = std::move(histories);
   return result;
 }
 
 BoundedTensor BoundedTensor::take(Dimension dimension, std::span<const Index> indices) const {
-  BoundedTensor result = with_values(ropecheck::take(values_, dimension, indices));
-  if (dimension != Dimension::channels)
-    result.histories_ = ropecheck::take(histories_, dimension, indices);
-  return result;
+  return with(ropecheck::take(values_, dimension, indices),
+              dimension == Dimension::channels ? histories_
+                                               : ropecheck::take(histories_, dimension, indices));
 }
 
 BoundedTensor BoundedTensor::followed_by(const BoundedTensor& other, Dimension dimension) const {
-  BoundedTensor result = with_values(concatenate(values_, other.values_, dimension));
-  result.histories_ = concatenate(histories_, other.histories_, dimension);
-  return result;
+  return with(concatenate(values_, other.values_, dimension),
+              concatenate(histories_, other.histories_, dimension));
 }
-
-BoundedHead::BoundedHead(const Bounds& bounds, const BoundedTensor& tensor, Index vector)
-    : bounds_(bounds),
-      values_(tensor.values()),
-      vector_(vector),
-      history_(tensor.history(vector)),
-      has_gain_(!history_.has_gain_of({})),
-      inverse_gain_(1 / history_.gain),
-      // Values that the target has not touched may be the oracle's, rounded to f64.
-      noise_(history_.rotations > 0
-                 ? history_.noise
-                 : Rounding{unit_roundoff(DType::f64) + 2 * kOracleError<long double>,
-                            tensor.dtype() == DType::f64 ? smallest_subnormal(DType::f64)
-                                                         : kNegligible}),
-      stretch_(1 / std::max(1.0L - noise_.relative, 0x1p-20L)) {}
 
 BoundedTensor bounded_result(Session& session, const BoundedTensor& x, Tensor y,
                              const JudgedCall& asked) {
@@ -142,8 +132,9 @@ BoundedTensor bounded_result(Session& session, const BoundedTensor& x, Tensor y,
     for (Index i = token; i < std::ssize(asked.positions); i += shape.all_tokens()) {
       if (std::abs(asked.positions[i]) > std::abs(position)) position = asked.positions[i];
     }
-    const std::array steps{OneRotation(bounds, position, Side::query),
-                           OneRotation(bounds, position, Side::key)};
+    const OneRotation of_queries(bounds, position, Side::query);
+    const std::array steps{
+        of_queries, bounds.form().decays() ? OneRotation(bounds, position, Side::key) : of_queries};
     for (Index head = 0; head < shape.heads; ++head) {
       const Index vector = token * shape.heads + head;
       const OneRotation& step = steps[head < shape.heads - asked.key_heads ? 0 : 1];

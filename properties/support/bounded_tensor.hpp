@@ -31,23 +31,6 @@ struct RotationHistory {
   }
 };
 
-/// One plane of a bounded tensor, divided by the gain that the spec gives it, so that relations are
-/// those of pure rotations: `value` = R(at most `drift`) * truth + (at most `noise`).
-template <class Real>
-struct BoundedPlane {
-  Pair<Real> value;
-  Real length;
-  Real longest;  ///< The true length is at most this.
-  Real noise;
-  double drift;
-};
-
-/// Calls `action` with a zero of the type that data of this dtype is compared in.
-template <class Action>
-void in_wider_type(DType dtype, const Action& action) {
-  dtype == DType::f64 ? action(0.0L) : action(0.0);
-}
-
 /// Values, and for each head the history that its error radius follows from.
 class BoundedTensor {
  public:
@@ -62,6 +45,7 @@ class BoundedTensor {
   RotationHistory history(Index vector) const {
     return load_as<RotationHistory>(histories_.data(vector));
   }
+  Exclusion exclusion(Index vector) const { return history(vector).exclusion; }
   void set_history(Index vector, const RotationHistory& history) {
     store_as(histories_.data(vector), history);
   }
@@ -69,53 +53,16 @@ class BoundedTensor {
   bool is_related() const;
 
   /// Keeps the history of each head, and replaces its values.
-  BoundedTensor with_values(Tensor values) const;
+  BoundedTensor with_values(Tensor values) const { return with(std::move(values), histories_); }
   BoundedTensor take(Dimension dimension, std::span<const Index> indices) const;
   BoundedTensor followed_by(const BoundedTensor& other, Dimension dimension) const;
 
  private:
+  BoundedTensor with(Tensor values, Tensor histories) const;
+
   Tensor values_;
   DType dtype_ = DType::f32;
   Tensor histories_;  ///< A tensor, so that it is sliced along with the values.
-};
-
-/// The planes of one head of a bounded tensor.
-class BoundedHead {
- public:
-  BoundedHead(const Bounds& bounds, const BoundedTensor& tensor, Index vector);
-
-  Exclusion exclusion() const { return history_.exclusion; }
-
-  long double gain(int index) const {
-    if (history_.steps == 0) return history_.gain;
-    return history_.gain * std::exp(bounds_.form().planes[index].decay * history_.steps);
-  }
-
-  template <class Real>
-  [[gnu::always_inline]] BoundedPlane<Real> plane(int index) const {
-    const Plane& channels = bounds_.form().planes[index];
-    Pair<Real> value{values_.at(vector_, channels.first), values_.at(vector_, channels.second)};
-    if (has_gain_) {
-      const auto scale = static_cast<Real>(history_.steps == 0 ? inverse_gain_ : 1 / gain(index));
-      value = {value.first * scale, value.second * scale};
-    }
-    const Real length = std::sqrt(value.first * value.first + value.second * value.second);
-    const auto absolute = static_cast<Real>(noise_.absolute);
-    const Real longest = (length + absolute) * static_cast<Real>(stretch_);
-    return {value, length, longest, noise_.relative * longest + absolute,
-            bounds_.angle_error().from_exact(index, history_.distances[channels.axis],
-                                             static_cast<int>(history_.rotations))};
-  }
-
- private:
-  const Bounds& bounds_;
-  const Tensor& values_;
-  Index vector_;
-  RotationHistory history_;
-  bool has_gain_;
-  long double inverse_gain_;  ///< At xPos's center.
-  Rounding noise_;
-  long double stretch_;  ///< 1 / (1 - the relative noise).
 };
 
 /// Gives `y`, the target's rotation of `x`, its radius. Throws Violation if a rotated channel is

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "harness/features/feature.hpp"
+#include "reference/cloned.hpp"
 
 namespace ropecheck {
 namespace {
@@ -38,8 +39,12 @@ std::string element_text(const Call& call, Shape shape, Index vector, Index chan
 std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
                                             Channels channels, std::string_view tensor) {
   const Shape shape = actual.shape();
-  for (Index vector = 0; vector < shape.vectors() && channels.begin < channels.end; ++vector) {
-    if (same_head(actual, expected, vector)) continue;
+  const Index bytes = Index{channels.end - channels.begin} * size_of(actual.dtype());
+  for (Index vector = 0; vector < shape.vectors() && bytes > 0; ++vector) {
+    if (actual.dtype() == expected.dtype() &&
+        std::memcmp(actual.data(vector, channels.begin), expected.data(vector, channels.begin),
+                    bytes) == 0)
+      continue;
     for (Index channel = channels.begin; channel < channels.end; ++channel) {
       if (same_bits(actual.at(vector, channel), expected.at(vector, channel))) continue;
       return fmt::format("{}{} = {}, expected {}", tensor, index_text(shape, vector, channel),
@@ -70,7 +75,56 @@ void expect_within(Session& session, const Bounds& bounds, const Call& call, con
                    sized ? judgement.worst_ratio : 0}};
 }
 
+template <class Real>
+[[gnu::always_inline]] inline void add_agreement(WorstComparison& worst, Index vector,
+                                                 const std::array<BoundedPlanes<Real>, 2>& both) {
+  for (const bool is_second : {false, true}) {
+    worst.add_head(
+        vector, both[0].count(), [ a = both[0].head(), b = both[1].head(),
+                                   is_second ](int plane) __attribute__((always_inline)) {
+          const auto u = a[plane];
+          const auto v = b[plane];
+          return WorstComparison::Numbers<Real>{
+              is_second ? u.value.second : u.value.first,
+              is_second ? v.value.second : v.value.first,
+              chord(u.drift + v.drift) * (v.longest < u.longest ? v.longest : u.longest) + u.noise +
+                  v.noise};
+        });
+  }
+}
+
+/// The score of the first two against that of the last two.
+template <class Real>
+[[gnu::always_inline]] inline void add_scores(WorstComparison& worst, Index vector,
+                                              const std::array<BoundedPlanes<Real>, 4>& all) {
+  const std::array heads{all[0].head(), all[1].head(), all[2].head(), all[3].head()};
+  worst.add_head(
+      vector, all[0].count(), [heads](int plane) __attribute__((always_inline)) {
+        const auto left = inner_product(heads[0][plane], heads[1][plane]);
+        const auto right = inner_product(heads[2][plane], heads[3][plane]);
+        return WorstComparison::Numbers<Real>{left.value, right.value, left.radius + right.radius};
+      });
+}
+
 }  // namespace
+
+ROPECHECK_CLONES void add_narrow_agreement(WorstComparison& worst, Index vector,
+                                           const std::array<BoundedPlanes<double>, 2>& both) {
+  add_agreement(worst, vector, both);
+}
+
+ROPECHECK_CLONES void add_narrow_scores(WorstComparison& worst, Index vector,
+                                        const std::array<BoundedPlanes<double>, 4>& all) {
+  add_scores(worst, vector, all);
+}
+
+void WorstComparison::keep(const Numbers<long double>& numbers, Place place) {
+  ratio_ = static_cast<double>(
+      std::min<long double>(std::fabs(numbers.actual - numbers.expected) / numbers.allowed,
+                            std::numeric_limits<double>::max()));
+  worst_ = numbers;
+  place_ = place;
+}
 
 void WorstComparison::settle(Session& session, Shape shape, std::string_view quantity,
                              std::string_view claim) const {
@@ -80,10 +134,11 @@ void WorstComparison::settle(Session& session, Shape shape, std::string_view qua
   const Index token = place_.vector / shape.heads;
   throw Violation{
       {FailureKind::value, std::string(claim),
-       fmt::format("row {}, token {}, head {}, plane {}: {}{} is {}", token / shape.tokens,
-                   token % shape.tokens, place_.vector % shape.heads, place_.plane, quantity,
-                   session.oracle().has_gain() ? ", with the gain divided out," : "",
-                   comparison_text(actual_, "expected", expected_, allowed_, ratio)),
+       fmt::format(
+           "row {}, token {}, head {}, plane {}: {}{} is {}", token / shape.tokens,
+           token % shape.tokens, place_.vector % shape.heads, place_.plane, quantity,
+           session.oracle().has_gain() ? ", with the gain divided out," : "",
+           comparison_text(worst_.actual, "expected", worst_.expected, worst_.allowed, ratio)),
        ratio}};
 }
 
@@ -99,24 +154,21 @@ void expect_agreement(Session& session, const BoundedTensor& a, const BoundedTen
                       std::string_view claim) {
   const Bounds& bounds = session.bounds(a.dtype());
   WorstComparison worst;
-  for (Index vector = 0; vector < a.shape().vectors(); ++vector) {
-    const RotationHistory one = a.history(vector);
-    const RotationHistory other = b.history(vector);
-    if (!comparable(session, {one.exclusion, other.exclusion})) continue;
-    if (one.has_gain_of(other) && same_head(a.values(), b.values(), vector)) continue;
-    const BoundedHead left(bounds, a, vector);
-    const BoundedHead right(bounds, b, vector);
-    in_wider_type(a.dtype(), [&]<class Real>(Real) {
-      for (int plane = 0; plane < session.spec().planes(); ++plane) {
-        const auto u = left.plane<Real>(plane);
-        const auto v = right.plane<Real>(plane);
-        const Real allowed =
-            chord(u.drift + v.drift) * std::min(u.longest, v.longest) + u.noise + v.noise;
-        worst.add(u.value.first, v.value.first, allowed, {vector, plane});
-        worst.add(u.value.second, v.value.second, allowed, {vector, plane});
+  in_wider_type(a.dtype(), [&]<class Real>(Real) {
+    std::array<BoundedPlanes<Real>, 2> both{{{bounds, a}, {bounds, b}}};
+    for (Index vector = 0; vector < a.shape().vectors(); ++vector) {
+      const RotationHistory one = a.history(vector);
+      const RotationHistory other = b.history(vector);
+      if (!comparable(session, {one.exclusion, other.exclusion})) continue;
+      if (one.has_gain_of(other) && same_head(a.values(), b.values(), vector)) continue;
+      for (BoundedPlanes<Real>& planes : both) planes.read(vector);
+      if constexpr (std::is_same_v<Real, double>) {
+        add_narrow_agreement(worst, vector, both);
+      } else {
+        add_agreement(worst, vector, both);
       }
-    });
-  }
+    }
+  });
   worst.settle(session, a.shape(), "an element", claim);
 }
 
@@ -149,20 +201,21 @@ void expect_bits(Coverage& coverage, const Tensor& actual, const Tensor& expecte
 void expect_equal_scores(Session& session, Scores a, Scores b, std::string_view claim) {
   const Bounds& bounds = session.bounds(a.q.dtype());
   WorstComparison worst;
-  for (Index vector = 0; vector < a.q.shape().vectors(); ++vector) {
-    const std::array heads{BoundedHead(bounds, a.q, vector), BoundedHead(bounds, a.k, vector),
-                           BoundedHead(bounds, b.q, vector), BoundedHead(bounds, b.k, vector)};
-    if (!comparable(session, {heads[0].exclusion(), heads[1].exclusion(), heads[2].exclusion(),
-                              heads[3].exclusion()}))
-      continue;
-    in_wider_type(a.q.dtype(), [&]<class Real>(Real) {
-      for (int plane = 0; plane < session.spec().planes(); ++plane) {
-        const auto left = inner_product(heads[0].plane<Real>(plane), heads[1].plane<Real>(plane));
-        const auto right = inner_product(heads[2].plane<Real>(plane), heads[3].plane<Real>(plane));
-        worst.add(left.value, right.value, left.radius + right.radius, {vector, plane});
+  in_wider_type(a.q.dtype(), [&]<class Real>(Real) {
+    std::array<BoundedPlanes<Real>, 4> all{
+        {{bounds, a.q}, {bounds, a.k}, {bounds, b.q}, {bounds, b.k}}};
+    for (Index vector = 0; vector < a.q.shape().vectors(); ++vector) {
+      if (!comparable(session, {a.q.exclusion(vector), a.k.exclusion(vector), b.q.exclusion(vector),
+                                b.k.exclusion(vector)}))
+        continue;
+      for (BoundedPlanes<Real>& planes : all) planes.read(vector);
+      if constexpr (std::is_same_v<Real, double>) {
+        add_narrow_scores(worst, vector, all);
+      } else {
+        add_scores(worst, vector, all);
       }
-    });
-  }
+    }
+  });
   worst.settle(session, a.q.shape(), "the score", claim);
 }
 

@@ -6,7 +6,7 @@
 
 #include "harness/cases/inputs.hpp"
 #include "harness/session.hpp"
-#include "properties/support/bounded_tensor.hpp"
+#include "properties/support/bounded_planes.hpp"
 
 namespace ropecheck {
 
@@ -44,10 +44,11 @@ struct BoundedScore {
 };
 
 /// The longest chord that an arc of `drift` radians has on the unit circle.
-inline double chord(double drift) { return std::min(drift, 2.0); }
+[[gnu::always_inline]] inline double chord(double drift) { return drift < 2 ? drift : 2; }
 
 template <class Real>
-BoundedScore<Real> inner_product(const BoundedPlane<Real>& a, const BoundedPlane<Real>& b) {
+[[gnu::always_inline]] inline BoundedScore<Real> inner_product(const BoundedPlane<Real>& a,
+                                                               const BoundedPlane<Real>& b) {
   return {a.value.first * b.value.first + a.value.second * b.value.second,
           a.longest * b.longest * chord(a.drift + b.drift) + a.longest * b.noise +
               b.longest * a.noise + a.noise * b.noise};
@@ -69,27 +70,36 @@ class WorstComparison {
   };
 
   template <class Real>
-  void add(Real actual, Real expected, Real allowed, Place place) {
-    const Real error = std::fabs(actual - expected);
-    if (!(error > ratio_ * allowed)) return;
-    const Real ratio = std::min<Real>(error / allowed, std::numeric_limits<double>::max());
-    *this = WorstComparison(static_cast<double>(ratio), actual, expected, allowed, place);
+  struct Numbers {
+    Real actual;
+    Real expected;
+    Real allowed;
+  };
+
+  /// `numbers_of(plane)` gives Numbers. Few heads hold a new worst, so a vectorised pass looks
+  /// first.
+  [[gnu::always_inline]] void add_head(Index vector, int planes, const auto& numbers_of) {
+    const auto is_worse = [&](const auto& numbers) __attribute__((always_inline)) {
+      return std::fabs(numbers.actual - numbers.expected) > ratio_ * numbers.allowed;
+    };
+    std::int64_t worse = 0;
+    for (int plane = 0; plane < planes; ++plane) worse |= is_worse(numbers_of(plane)) ? 1 : 0;
+    for (int plane = 0; plane < planes && worse != 0; ++plane) {
+      const auto numbers = numbers_of(plane);
+      if (is_worse(numbers))
+        keep({numbers.actual, numbers.expected, numbers.allowed}, {vector, plane});
+    }
   }
 
-  WorstComparison() = default;
   /// `quantity` is what the numbers are, such as "the length".
   void settle(Session& session, Shape shape, std::string_view quantity,
               std::string_view claim) const;
 
  private:
-  WorstComparison(double ratio, long double actual, long double expected, long double allowed,
-                  Place place)
-      : ratio_(ratio), actual_(actual), expected_(expected), allowed_(allowed), place_(place) {}
+  void keep(const Numbers<long double>& numbers, Place place);
 
   double ratio_ = 0;
-  long double actual_ = 0;
-  long double expected_ = 0;
-  long double allowed_ = 0;
+  Numbers<long double> worst_{};
   Place place_;
 };
 
