@@ -1,4 +1,4 @@
-// The judge's vectorised first look at a head, for data of 32 bits or fewer.
+// The judge's vectorised first look at the heads of a token, for data of 32 bits or fewer.
 #pragma once
 
 #include <span>
@@ -12,23 +12,30 @@ class FastPrecheck {
  public:
   explicit FastPrecheck(const Bounds& bounds);
 
-  /// One rotor per plane, for the token whose heads come next.
-  void set_rotors(std::span<const Rotor<double>> rotors);
+  /// Whether it can take the tensors of these bounds.
+  static bool applies_to(const Bounds& bounds);
 
-  /// True only if every rotated element of the head is finite and has error <= ratio * bound.
-  bool within(const std::byte* x, const std::byte* y, double ratio);
+  /// For the token whose heads come next: a rotor for each plane.
+  void set_rotors(std::span<const Rotor<double>> rotors);
+  /// Whether it can work those out faster by itself.
+  bool makes_its_own_rotors() const;
+  /// `positions` are [axes, tokens].
+  void make_rotors(std::span<const Index> positions, Index tokens, Index token);
+
+  /// The first of these heads, or else `end`, in which some rotated element may not be finite, or
+  /// may have error > ratio * bound.
+  Index first_doubted(const Tensor& x, const Tensor& y, Index begin, Index end, double ratio);
+
+  /// A rotor's fields, for as many planes as the widest vector of floats has lanes.
+  struct alignas(64) Block {
+    static constexpr int kPlanes = 16;
+    std::array<double, kPlanes> cos, sin, own, cross, sag, swing;
+  };
 
  private:
-  const float* as_floats(DType dtype, const std::byte* head, std::vector<float>& scratch) const;
-
-  DType dtype_;
-  DType output_dtype_;
-  const Spec& spec_;
-  int channel_step_;
-  double floor_;
-  std::vector<double> columns_;  ///< The rotors, one field after another.
-  std::vector<float> x_scratch_;
-  std::vector<float> y_scratch_;
+  const Bounds& bounds_;
+  std::vector<Block> blocks_;
+  std::vector<float> scratch_;  ///< The planes of one head of x and of y, in whole blocks.
 };
 
 }  // namespace ropecheck

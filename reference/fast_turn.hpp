@@ -48,22 +48,38 @@ inline Phase phase_at(const Plane& plane, std::int64_t position) {
   return plane.phase_step * static_cast<Phase>(position);
 }
 
+/// A phase as the nearest entry of the table, and the angle that is left.
 template <class Real>
-Turn<Real> fast_turn(Phase phase) {
-  using detail::kCoarseBits;
-  // The bits below the table index, read as a signed offset from the nearest table entry.
-  const auto offset = static_cast<std::int64_t>(phase >> (64 - kCoarseBits));
-  const auto nearest = static_cast<std::size_t>(phase >> (128 - kCoarseBits)) + (offset < 0);
-  const Turn<Real> coarse = detail::kCoarseTurns<Real>[nearest % detail::kCoarseSteps];
+struct CoarseTurn {
+  Turn<Real> nearest;
+  Real rest;  ///< In radians.
 
-  // |r| <= pi / 1024, so the first terms left out are below 2^-70.
-  constexpr Real kRadiansPerUnit = std::numbers::pi_v<Real> * Real{0x1p-63} / detail::kCoarseSteps;
-  const Real r = static_cast<Real>(offset) * kRadiansPerUnit;
+  explicit CoarseTurn(Phase phase) {
+    using detail::kCoarseBits;
+    // The bits below the table index, read as a signed offset from the nearest table entry.
+    const auto offset = static_cast<std::int64_t>(phase >> (64 - kCoarseBits));
+    const auto index = static_cast<std::size_t>(phase >> (128 - kCoarseBits)) + (offset < 0);
+    nearest = detail::kCoarseTurns<Real>[index % detail::kCoarseSteps];
+    constexpr Real kRadiansPerUnit =
+        std::numbers::pi_v<Real> * Real{0x1p-63} / detail::kCoarseSteps;
+    rest = static_cast<Real>(offset) * kRadiansPerUnit;
+  }
+};
+
+/// |r| <= pi / 1024, so the first terms left out are below 2^-70.
+template <class Real>
+[[gnu::always_inline]] inline Turn<Real> turned_further(Turn<Real> coarse, Real r) {
   const Real r2 = r * r;
   const Real sine = r - r * r2 * (Real{1} / 6 - r2 * (Real{1} / 120));
   const Real versine = r2 * (Real{1} / 2 - r2 * (Real{1} / 24 - r2 * (Real{1} / 720)));
   return {coarse.cos - (coarse.cos * versine + coarse.sin * sine),
           coarse.sin - (coarse.sin * versine - coarse.cos * sine)};
+}
+
+template <class Real>
+Turn<Real> fast_turn(Phase phase) {
+  const CoarseTurn<Real> coarse(phase);
+  return turned_further(coarse.nearest, coarse.rest);
 }
 
 }  // namespace ropecheck

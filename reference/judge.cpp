@@ -15,12 +15,9 @@ template <class Real>
 class Judge {
  public:
   Judge(const Bounds& bounds, const Tensor& x, const Tensor& y, const JudgedCall& asked)
-      : bounds_(bounds),
-        x_(x),
-        y_(y),
-        asked_(asked),
-        precheck_(bounds),
-        rotors_(bounds.form().planes.size()) {}
+      : bounds_(bounds), x_(x), y_(y), asked_(asked), rotors_(bounds.form().planes.size()) {
+    if (FastPrecheck::applies_to(bounds)) precheck_.emplace(bounds);
+  }
 
   Judgement run() {
     const Shape shape = x_.shape();
@@ -33,8 +30,6 @@ class Judge {
   }
 
  private:
-  static constexpr bool kIsPrechecked = std::is_same_v<Real, double>;
-
   Index position_for(const Plane& plane) const {
     return position_of(asked_.positions, x_.shape().all_tokens(), plane, token_);
   }
@@ -42,41 +37,74 @@ class Judge {
   void judge_heads(Index begin, Index end, Side side) {
     if (begin == end) return;
     side_ = side;
-    for (int i = 0; i < std::ssize(rotors_); ++i) {
-      const Index position = position_for(bounds_.form().planes[i]);
-      rotors_[i] = bounds_.rotor<Real>(i, position, side);
+    has_rotors_ = false;
+    if constexpr (std::is_same_v<Real, double>) {
+      if (precheck_ && precheck_->makes_its_own_rotors()) {
+        precheck_->make_rotors(asked_.positions, x_.shape().all_tokens(), token_);
+      } else if (precheck_) {
+        precheck_->set_rotors(rotors());
+      }
     }
-    if constexpr (kIsPrechecked) precheck_.set_rotors(rotors_);
-    const Index first = token_ * x_.shape().heads;
-    for (Index vector = first + begin; vector < first + end; ++vector) {
-      // Few heads hold a new worst element, and only those need a close look.
-      if (!kIsPrechecked ||
-          !precheck_.within(x_.data(vector), y_.data(vector), result_.worst_ratio))
-        judge_vector(vector);
-      if (!bounds_.keeps(Invariant::unrotated_bits)) judge_unrotated(vector);
+    begin += token_ * x_.shape().heads;
+    end += token_ * x_.shape().heads;
+    // Few heads hold a new worst element, and only those need a close look.
+    for (Index vector = begin; vector < end; ++vector) {
+      if (precheck_) vector = precheck_->first_doubted(x_, y_, vector, end, result_.worst_ratio);
+      if (vector < end) judge_vector(vector);
     }
+    if (bounds_.keeps(Invariant::unrotated_bits)) return;
+    for (Index vector = begin; vector < end; ++vector) judge_unrotated(vector);
+  }
+
+  std::span<const Rotor<Real>> rotors() {
+    for (int i = 0; i < std::ssize(rotors_) && !has_rotors_; ++i)
+      rotors_[i] = bounds_.rotor<Real>(i, position_for(bounds_.form().planes[i]), side_);
+    has_rotors_ = true;
+    return rotors_;
+  }
+
+  /// As nearly all elements are, and with no new worst ratio.
+  bool is_unremarkable(double actual, Real exact, Real bound) const {
+    return std::fabs(actual - exact) - bound * std::min(result_.worst_ratio, 1.0) <= 0;
   }
 
   void judge_vector(Index vector) {
+    rotors();
+    load_all(x_.dtype(), x_.data(vector), x_head_);
+    load_all(y_.dtype(), y_.data(vector), y_head_);
     for (std::size_t i = 0; i < rotors_.size(); ++i) {
       const Plane& plane = bounds_.form().planes[i];
-      const Pair<Real> x{x_.at(vector, plane.first), x_.at(vector, plane.second)};
-      const auto [exact, bound] = enclose(rotors_[i], x);
-      position_ = position_for(plane);
-      if (std::isfinite(x.first) && std::isfinite(x.second)) {
-        judge_element(vector, plane.first, exact.first, bound.first);
-        judge_element(vector, plane.second, exact.second, bound.second);
-      } else if (!may_be_nonfinite(y_.at(vector, plane.first)) &&
-                 !may_be_nonfinite(y_.at(vector, plane.second))) {
-        record(kInfinity, vector, plane.first, exact.first, 0);  // A NaN or Inf was hidden.
-      } else {
-        result_.unverified += 2;
+      const Pair<double> x{x_head_[plane.first], x_head_[plane.second]};
+      if (!std::isfinite(x.first) || !std::isfinite(x.second)) {
+        judge_nonfinite(vector, static_cast<int>(i), x);
+        continue;
       }
+      const auto [exact, bound] = enclose<Real>(rotors_[i], {x.first, x.second});
+      if (std::isfinite(y_head_[plane.first] + y_head_[plane.second]) &&
+          is_unremarkable(y_head_[plane.first], exact.first, bound.first) &&
+          is_unremarkable(y_head_[plane.second], exact.second, bound.second))
+        continue;
+      position_ = position_for(plane);
+      judge_element(vector, plane.first, exact.first, bound.first);
+      judge_element(vector, plane.second, exact.second, bound.second);
     }
+  }
+
+  /// Apart, since long double is very slow on NaN and Inf.
+  void judge_nonfinite(Index vector, int index, Pair<double> x) {
+    const Plane& plane = bounds_.form().planes[index];
+    if (may_be_nonfinite(y_head_[plane.first]) || may_be_nonfinite(y_head_[plane.second])) {
+      result_.unverified += 2;
+      return;
+    }
+    position_ = position_for(plane);
+    // A NaN or Inf was hidden.
+    record(kInfinity, vector, plane.first, rotors_[index].turn({x.first, x.second}).first, 0);
   }
 
   void judge_unrotated(Index vector) {
     const Channels channels = bounds_.form().spec.unrotated();
+    position_ = position_for(bounds_.form().planes.back());
     for (Index channel = channels.begin; channel < channels.end; ++channel) {
       const auto [exact, bound] = bounds_.passed_through<Real>(x_.at(vector, channel));
       if (std::isfinite(exact)) {
@@ -146,11 +174,14 @@ class Judge {
   const Tensor& x_;
   const Tensor& y_;
   const JudgedCall& asked_;
-  FastPrecheck precheck_;
+  std::optional<FastPrecheck> precheck_;
   std::vector<Rotor<Real>> rotors_;
+  std::vector<double> x_head_ = std::vector<double>(x_.shape().channels);
+  std::vector<double> y_head_ = x_head_;
   // What is being judged.
   Index token_ = 0;
   Side side_ = Side::query;
+  bool has_rotors_ = false;
   Index position_ = 0;
   std::optional<std::pair<Index, bool>> taint_;  ///< The last answer of is_tainted.
   Judgement result_;

@@ -55,6 +55,7 @@ class Oracle {
   }
 
   bool has_gain() const { return has_gain_; }
+  Authority authority() const { return exact_ ? Authority::multiprecision : Authority::fast; }
 
   enum class Gain { applied, left_out };
   /// R_p x, rounded to f64, with positions as [axes, tokens]. Unrotated channels are
