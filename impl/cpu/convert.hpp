@@ -9,12 +9,13 @@
 namespace ropecheck::cpu {
 
 /// `step` counts elements. The source has 16 bits or more.
-template <class Real>
-void widen(Element element, const void* source, Index step, std::span<Real> values);
+void widen(Element element, const void* source, Index step, std::span<float> values);
+void widen(Element element, const void* source, Index step, std::span<double> values);
 
 /// Rounds each value * scale once, to nearest even. The 8-bit types saturate.
-template <class Real>
-void narrow(Element element, std::span<const Real> values, Real scale, void* destination,
+void narrow(Element element, std::span<const float> values, float scale, void* destination,
+            Index step);
+void narrow(Element element, std::span<const double> values, double scale, void* destination,
             Index step);
 
 }  // namespace ropecheck::cpu

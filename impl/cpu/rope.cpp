@@ -89,10 +89,10 @@ class Rotator {
 
   void convert_head(const void* x, Index x_step, void* y, Index y_step) {
     if constexpr (std::is_same_v<Stored, Real>) {
-      widen<Real>(rotation_.element, x, x_step, widened_);
+      widen(rotation_.element, x, x_step, widened_);
       rotate_head(widened_.data(), 1, widened_.data(), 1);
-      narrow<Real>(rotation_.output_element, widened_, static_cast<Real>(rotation_.output_scale), y,
-                   y_step);
+      narrow(rotation_.output_element, widened_, static_cast<Real>(rotation_.output_scale), y,
+             y_step);
     }
   }
 

@@ -25,12 +25,12 @@ struct HostFormat {
 
   static float widen(Element element) {
     float value = 0;
-    cpu::widen<float>(kElement, &element, 1, {&value, 1});
+    cpu::widen(kElement, &element, 1, std::span(&value, 1));
     return value;
   }
   static Element narrow(float value) {
     Element element{};
-    cpu::narrow<float>(kElement, {&value, 1}, 1, &element, 1);
+    cpu::narrow(kElement, std::span(&value, 1), 1.0F, &element, 1);
     return element;
   }
 
