@@ -12,6 +12,8 @@ constexpr Index kSlots = names(Operand{}).size();
 constexpr Index kSmallestSlot = Index{4} << 20;
 /// A guard, the slot, a guard, all of one size: an index that wraps at 32 bits still lands in one.
 constexpr Index kPitch = 3;
+/// MADV_POPULATE_WRITE, which older headers lack.
+constexpr int kPopulateWrite = 23;
 
 std::byte* mapped(void* where, Index bytes, int protection, int flags, int fd, Index offset) {
   void* result = mmap(where, bytes, protection, flags | MAP_NORESERVE, fd, offset);
@@ -55,6 +57,14 @@ void Arena::map(Index slot_bytes) {
            static_cast<Index>(slot) * slot_bytes);
   }
   madvise(base_, span, MADV_DONTDUMP);
+}
+
+void Arena::prefault(Address start, Index bytes) const {
+  constexpr Index kWorthACall = Index{1} << 20;
+  if (bytes < kWorthACall) return;
+  const Index lead = start.offset % sysconf(_SC_PAGE_SIZE);
+  // Where Linux is older than 5.14 this fails, and the pages fault as usual.
+  madvise(pointer(start) - lead, lead + bytes, kPopulateWrite);
 }
 
 void Arena::make_private(Address start, Index bytes) const {

@@ -31,6 +31,9 @@ class Arena {
   /// Follows a change of size that the other process made.
   void map(Index slot_bytes);
 
+  /// Maps the pages of a long range at once, which is several times faster than a fault for each.
+  void prefault(Address start, Index bytes) const;
+
   /// Replaces these bytes, and the rest of their pages, with a copy that is not shared.
   void make_private(Address start, Index bytes) const;
 

@@ -14,11 +14,19 @@ constexpr Index kMargin = 4096;
 
 /// 8-bit types have only one NaN in common, so there the two are alike.
 void fill(std::byte* begin, Index bytes, std::uint16_t pattern, ElementType element) {
-  if (size_of(element) == 1) {
+  if (size_of(element) == 1 || pattern == 0) {
     std::fill_n(begin, bytes, static_cast<std::byte>(pattern >> 8U));
   } else {
     std::fill_n(reinterpret_cast<std::uint16_t*>(begin), bytes / 2, pattern);
   }
+}
+
+/// A single element is copied without a call.
+[[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, Index bytes) {
+  if (bytes == 2) return store_as(to, load_as<std::uint16_t>(from));
+  if (bytes == 4) return store_as(to, load_as<std::uint32_t>(from));
+  if (bytes == 8) return store_as(to, load_as<std::uint64_t>(from));
+  std::memcpy(to, from, bytes);
 }
 
 Index round_up(Index value, Index multiple) { return (value + multiple - 1) / multiple * multiple; }
@@ -29,7 +37,7 @@ GuardedBuffers::GuardedBuffers(Arena& arena, Guard guard, bool sparse, bool two_
     : arena_(arena), guard_(guard), sparse_(sparse), guard_margin_(two_margins ? kMargin : 0) {}
 
 Strided GuardedBuffers::place(Operand slot, Strided tensor, Index gap, Index alignment,
-                              bool will_be_filled) {
+                              Filling filling) {
   const Index lead = guard_margin_ + round_up(gap, alignment);
   const Index span = tensor.span();
   const Index used = lead + round_up(span, alignment);
@@ -39,7 +47,10 @@ Strided GuardedBuffers::place(Operand slot, Strided tensor, Index gap, Index ali
   tensor.start = {slot, at_start ? lead : begin + kMargin};
   const Index end = begin + used + kMargin;
   const bool is_dense = span == tensor.shape.elements() * size_of(tensor.element);
-  const Index skipped = will_be_filled && is_dense && !sparse_ ? span : 0;
+  const bool needs_no_fill =
+      sparse_ ? filling == Filling::results : filling != Filling::padding && is_dense;
+  const Index skipped = needs_no_fill ? span : 0;
+  if (!sparse_ || !needs_no_fill) arena_.prefault({slot, begin}, end - begin);
   for (const auto& [from, to] :
        {std::pair{begin, tensor.start.offset}, {tensor.start.offset + skipped, end}})
     fill(pointer({slot, from}), to - from, sparse_ ? 0 : kPadding, tensor.element);
@@ -51,29 +62,43 @@ void GuardedBuffers::write(const Strided& destination, const Tensor& source,
                            Index first_head) const {
   std::byte* slot = pointer({destination.start.slot, 0});
   const Index size = size_of(destination.element);
-  const Index heads = destination.shape.heads;
-  const Index others = source.shape().heads - heads;
-  destination.for_each_run([&](Index offset, Index vector, Index channel, Index count) {
-    std::memcpy(slot + offset, source.data(first_head + vector + vector / heads * others, channel),
-                count * size);
-  });
+  const Index of_token = destination.shape.heads * destination.shape.channels * size;
+  const Index skipped = source.shape().heads * source.shape().channels * size - of_token;
+  const std::byte* from = source.data(first_head);
+  Index left = of_token;
+  destination.in_long_runs(skipped == 0 ? Dimension::batch : Dimension::heads)
+      .for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
+        if (left == 0) from += skipped, left = of_token;
+        copy_run(slot + offset, from, count * size);
+        from += count * size;
+        left -= count * size;
+      });
 }
 
 Tensor GuardedBuffers::read(const Strided& source) const {
   const std::byte* slot = pointer({source.start.slot, 0});
   const Index size = size_of(source.element);
-  TensorBuilder result(static_cast<DType>(source.element), source.shape);
-  source.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
-    result.append(slot + offset, count * size);
+  const Strided runs = source.in_long_runs();
+  if (runs.shape.vectors() == 1 && runs.strides.channels == 1) {
+    TensorBuilder whole(static_cast<DType>(source.element), source.shape);
+    whole.append(pointer(source.start), source.shape.elements() * size);
+    return whole.finish();
+  }
+  Tensor result(static_cast<DType>(source.element), source.shape);
+  std::byte* to = result.data();
+  runs.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
+    copy_run(to, slot + offset, count * size);
+    to += count * size;
   });
-  return result.finish();
+  return result;
 }
 
 void GuardedBuffers::poison(const Strided& output) const {
   std::byte* slot = pointer({output.start.slot, 0});
-  output.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
-    fill(slot + offset, count * size_of(output.element), kUnwritten, output.element);
-  });
+  output.in_long_runs().for_each_run(
+      [&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
+        fill(slot + offset, count * size_of(output.element), kUnwritten, output.element);
+      });
 }
 
 std::map<Operand, std::array<Index, 2>> GuardedBuffers::regions() const {
@@ -114,10 +139,12 @@ std::optional<Failure> GuardedBuffers::audit(const std::map<Operand, Strided>& o
   for (const auto& entry : outputs) {
     const Strided& output = entry.second;
     const Region& region = regions_.at(output.start.slot);
-    output.for_each_run([&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
-      std::memcpy(pointer({output.start.slot, offset}), &region.before[offset - region.begin],
-                  count * size_of(output.element));
-    });
+    std::byte* slot = pointer({output.start.slot, 0});
+    output.in_long_runs().for_each_run(
+        [&](Index offset, Index /*vector*/, Index /*channel*/, Index count) {
+          copy_run(slot + offset, &region.before[offset - region.begin],
+                   count * size_of(output.element));
+        });
   }
   for (const auto& [slot, region] : regions_) {
     if (auto failure = find_change(region)) return failure;

@@ -11,17 +11,19 @@
 
 namespace ropecheck {
 
+/// What a buffer's elements get after it is placed: perhaps nothing, values, or a kernel's results.
+enum class Filling { padding, values, results };
+
 class GuardedBuffers {
  public:
-  /// In a `sparse` call all but the samples are zero, and it is not audited.
+  /// In a `sparse` call all inputs but the samples are zero, and it is not audited.
   /// Guard pages do not travel to a device, so there the guarded end may get a margin too.
   GuardedBuffers(Arena& arena, Guard guard, bool sparse, bool two_margins);
 
   /// Gives the tensor its own slot, `gap` bytes from the guard. If the arena had to grow for it,
-  /// the buffers placed before it are lost. Its elements start as padding, unless the caller is
-  /// about to fill them all.
+  /// the buffers placed before it are lost.
   Strided place(Operand slot, Strided tensor, Index gap = 0, Index alignment = 1,
-                bool will_be_filled = false);
+                Filling filling = Filling::padding);
 
   std::byte* pointer(Address address) const { return arena_.pointer(address); }
   /// From as many heads of `source` as the destination has.

@@ -40,12 +40,12 @@ Staging::Staging(Arena& arena, const Declaration& declaration, const Oracle& ora
 }
 
 Strided Staging::place_tensor(Operand slot, DType dtype, Shape shape, const View& view,
-                              std::span<const Dimension> broadcast) {
+                              std::span<const Dimension> broadcast, Filling filling) {
   const Index size = size_of(dtype);
   const Index granule = std::max<Index>(declaration_.alignment / size, 1);
   const Placement placement{dimensions_of(declaration_.layout), view, broadcast, granule};
   return buffers_->place(slot, laid_out(element_of(dtype), shape, placement), view.gap * size,
-                         granule * size, broadcast.empty());
+                         granule * size, broadcast.empty() ? filling : Filling::padding);
 }
 
 Strided Staging::samples_of(const Strided& sent) const {
@@ -57,7 +57,7 @@ void Staging::place_vector(Operand operand, const Tensor& values) {
   static constexpr std::array kChannels{Dimension::channels};
   const Strided vector =
       buffers_->place(operand, laid_out(element_of(values.dtype()), values.shape(), {kChannels}), 0,
-                      std::max(declaration_.alignment, size_of(values.dtype())), true);
+                      std::max(declaration_.alignment, size_of(values.dtype())), Filling::values);
   std::copy(values.data(), values.data(1), buffers_->pointer(vector.start));
   frame_.tensors[operand] = buffer_of(vector, kChannels);
   staged_inputs_[operand] = vector;

@@ -54,7 +54,7 @@ class Staging {
 
   void stage_added(const AddedOperands& added);
   Strided place_tensor(Operand slot, DType dtype, Shape shape, const View& view,
-                       std::span<const Dimension> broadcast);
+                       std::span<const Dimension> broadcast, Filling filling = Filling::values);
   void place_vector(Operand operand, const Tensor& values);
   Strided samples_of(const Strided& sent) const;
 

@@ -50,7 +50,7 @@ void Staging::stage_output(Operand operand, Product product, Shape shape,
     const View view =
         input ? call_.storage.outputs.at(std::min(static_cast<int>(product), 2)) : View{};
     output = place_tensor(operand, input ? dtype_of(declaration_, call_, product) : DType::f32,
-                          shape, view, {});
+                          shape, view, {}, Filling::results);
     buffers_->poison(samples_of(output));
   }
   frame_.tensors[operand] = buffer_of(output, dimensions_of(declaration_.layout));

@@ -1,6 +1,7 @@
 #include "harness/memory/strided.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ropecheck {
 namespace {
@@ -26,6 +27,19 @@ Strided Strided::slice(Dimension dimension, Index begin, Index count, Index step
   extent(part.shape, dimension) = count;
   extent(part.strides, dimension) *= step;
   return part;
+}
+
+Strided Strided::in_long_runs(Dimension outermost) const {
+  Strided joined = *this;
+  if (strides.channels != 1 || shape.elements() == 0) return joined;
+  for (const Dimension dimension : {Dimension::heads, Dimension::tokens, Dimension::batch}) {
+    Index& count = extent(joined.shape, dimension);
+    const bool is_adjacent =
+        count == 1 || extent(joined.strides, dimension) == joined.shape.channels;
+    if (dimension < outermost || !is_adjacent) break;
+    joined.shape.channels *= std::exchange(count, 1);
+  }
+  return joined;
 }
 
 std::span<const Dimension> dimensions_of(Layout layout) {

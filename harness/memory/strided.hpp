@@ -22,6 +22,10 @@ struct Strided {
   /// `count` slices along an axis: `begin`, `begin + step`, and so on.
   Strided slice(Dimension dimension, Index begin, Index count, Index step = 1) const;
 
+  /// The same elements in the same order, with the heads, then the tokens and then the rows taken
+  /// as more channels, as far as they are adjacent in memory, and no further than `outermost`.
+  Strided in_long_runs(Dimension outermost = Dimension::batch) const;
+
   /// Calls `visit(offset in the slot, vector, channel, count)` for each stretch of adjacent
   /// channels.
   template <class Visitor>

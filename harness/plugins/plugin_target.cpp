@@ -86,6 +86,8 @@ Reply PluginTarget::create(const Spec& spec, Seconds /*patience*/) {
 
 Reply PluginTarget::call(const Frame& frame, Seconds /*patience*/) {
   arena_->map(frame.slot_bytes);
+  for (const auto& [slot, region] : frame.regions)
+    arena_->prefault({slot, region[0]}, region[1] - region[0]);
   if (device_ && !device_->upload(*arena_, frame)) return {Answer::no_room};
   ropecheck_call call{.struct_size = sizeof call,
                       .spec = spec_.value().get(),

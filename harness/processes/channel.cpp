@@ -35,7 +35,7 @@ std::optional<std::string> Channel::receive(std::optional<Seconds> patience) {
   while ((end = pending_.find('\n')) == std::string::npos) {
     timed_out_ = patience && !becomes_readable(socket_.get(), *patience);
     if (timed_out_) return std::nullopt;
-    std::array<char, 4096> block{};
+    std::array<char, 4096> block;
     const ssize_t size = read(socket_.get(), block.data(), block.size());
     if (size == 0 || (size < 0 && errno != EINTR)) return std::nullopt;
     pending_.append(block.data(), std::max<ssize_t>(size, 0));

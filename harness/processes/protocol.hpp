@@ -1,5 +1,6 @@
 // What the engine and a worker say to each other: one line of JSON each way. The worker speaks
-// first, with a Greeting, and then answers each Request with a Reply.
+// first, with a Greeting, and then answers each Request with a Reply. A worker that is not resident
+// gets each call as the words of its Frame instead.
 #pragma once
 
 #include "harness/cases/schema.hpp"
@@ -38,6 +39,9 @@ JSON_FIELDS(Reply, ALWAYS(answer),
 JSON_FIELDS(Greeting, IF_SET(declaration, error, resident));
 JSON_FIELDS(Request, IF_SET(create, call, refresh, same_buffers));
 
+/// The usual reply, which needs no parser.
+constexpr std::string_view kPlainOk = R"({"answer": "ok"})";
+
 constexpr std::string_view kStrayWrite = "wrote to a descriptor that it does not own";
 
 /// The declaration in a worker's first line. Throws InputError if it has none, or a bad one.
@@ -53,6 +57,7 @@ inline Greeting read_greeting(const std::string& line) {
 /// inside the worker itself.
 inline std::optional<Reply> read_reply(const std::string& line) {
   Reply reply;
+  if (line == kPlainOk) return reply;
   try {
     reply = decode<Reply>(line);
   } catch (const std::exception&) {

@@ -4,20 +4,16 @@
 #include "harness/plugins/plugin_target.hpp"
 #include "harness/processes/channel.hpp"
 #include "harness/processes/protocol.hpp"
+#include "harness/processes/words.hpp"
 #include "harness/processes/worker_signals.hpp"
 
 namespace ropecheck {
 namespace {
 
-Reply answer(Target& target, Request request, Frame& last_call) {
-  if (request.create) return target.create(*request.create, {});
-  if (!request.call) return target.destroy({});
-  if (request.same_buffers) {
-    request.call->tensors.swap(last_call.tensors);
-    request.call->regions.swap(last_call.regions);
-  }
-  last_call = std::move(*request.call);
-  return target.call(last_call, {});
+Reply answer(Target& target, std::string_view line) {
+  if (!line.starts_with('{')) return target.call(take_words<Frame>(line), {});
+  const auto request = decode<Request>(line);
+  return request.create ? target.create(*request.create, {}) : target.destroy({});
 }
 
 }  // namespace
@@ -34,12 +30,11 @@ void serve(const std::function<const ropecheck_plugin*()>& open) {
   watch_guards(target->arena());
   channel.send(encode(Greeting{target->declaration()}));
   const pid_t self = getpid();
-  Frame last_call;
   while (const std::optional<std::string> line = channel.receive()) {
     try {
-      const Reply reply = answer(*target, decode<Request>(*line), last_call);
+      const Reply reply = answer(*target, *line);
       if (getpid() != self) _exit(0);  // The kernel has forked, and returned twice.
-      channel.send(encode(reply));
+      channel.send(reply == Reply{} ? std::string(kPlainOk) : encode(reply));
     } catch (const std::exception& error) {
       // The kernel's own exceptions do not get here, so this one must not become a finding.
       channel.send(encode(Reply{Answer::internal, error.what()}));

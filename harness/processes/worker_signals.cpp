@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -79,6 +80,9 @@ void prepare_worker() {
   prctl(PR_SET_PDEATHSIG, leads ? SIGRTMAX : SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  // Or a kernel's large temporaries are faulted in, and zeroed, anew in each call.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   for (const int fd : {kWorkerSocket, kWorkerArena}) fcntl(fd, F_SETFD, FD_CLOEXEC);
   setvbuf(stdout, nullptr, _IOLBF, 0);  // So that what a kernel prints survives its crash.
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "harness/processes/words.hpp"
+
 namespace ropecheck {
 namespace {
 
@@ -12,8 +14,11 @@ constexpr Seconds kQuietLoad{15};
 
 /// A worker that takes longer is replaced.
 constexpr Seconds kRefreshPatience{30};
-/// The memory of a larger buffer is given back when its case ends.
+/// Faulting a larger buffer in takes longer than its call. Its memory is given back once none so
+/// large has been used from one refresh to the next.
 constexpr Index kKeptBufferBytes = Index{32} << 20;
+/// That of a larger one still is given back when its case ends.
+constexpr Index kReusedBufferBytes = Index{256} << 20;
 
 std::string last_line(const std::string& text) { return text.substr(text.rfind('\n') + 1); }
 
@@ -48,23 +53,28 @@ Greeting WorkerTarget::start() {
   }
 }
 
-Request WorkerTarget::abridged(Request request) {
-  request.same_buffers = request.call && last_call_ &&
-                         request.call->tensors == last_call_->tensors &&
-                         request.call->regions == last_call_->regions;
-  if (request.same_buffers) {
-    request.call->tensors.clear();
-    request.call->regions.clear();
-  } else {
-    last_call_ = request.call;
+std::string WorkerTarget::line_for(const Request& request) {
+  if (!greeting_.resident && request.call) {
+    std::string line;
+    append_words(*request.call, line);
+    return line;
   }
-  return request;
+  if (!request.call || !last_call_ || request.call->tensors != last_call_->tensors ||
+      request.call->regions != last_call_->regions) {
+    last_call_ = request.call;
+    return encode(request);
+  }
+  Request abridged = request;
+  abridged.same_buffers = true;
+  abridged.call->tensors.clear();
+  abridged.call->regions.clear();
+  return encode(abridged);
 }
 
 Reply WorkerTarget::exchange(const Request& request, Seconds patience) {
   if (!std::exchange(used_, true)) warm_up_.forget();
   if (greeting_.resident) patience = warm_up_.begin(request, patience);
-  process_->channel().send(encode(abridged(request)));
+  process_->channel().send(line_for(request));
   const std::optional<std::string> line = process_->channel().receive(patience);
   const std::optional<Reply> said = line ? read_reply(*line) : std::nullopt;
   Reply reply = said ? *said : process_->post_mortem();
@@ -87,14 +97,17 @@ Reply WorkerTarget::create(const Spec& spec, Seconds patience) {
 
 Reply WorkerTarget::call(const Frame& frame, Seconds patience) {
   for (const auto& [slot, region] : frame.regions)
-    holds_much_ |= region[1] - region[0] > kKeptBufferBytes;
+    largest_buffer_ = std::max(largest_buffer_, region[1] - region[0]);
   return exchange({.call = frame}, patience);
 }
 
 Reply WorkerTarget::destroy(Seconds patience) {
   // Python drops its instance at the next create, which saves a round trip for each case.
   Reply reply = used_ && !greeting_.resident ? exchange({}, patience) : Reply{};
-  if (std::exchange(holds_much_, false)) arena_.clear();
+  if (largest_buffer_ > kReusedBufferBytes) {
+    arena_.clear();
+    largest_buffer_ = 0;
+  }
   return reply;
 }
 
@@ -109,6 +122,8 @@ bool WorkerTarget::ask_to_refresh() {
 }
 
 void WorkerTarget::refresh() {
+  const bool used_much = std::exchange(largest_buffer_, 0) > kKeptBufferBytes;
+  if (std::exchange(holds_much_, used_much) && !used_much) arena_.clear();
   if (!greeting_.resident) {
     restart();
   } else if (used_ && (ask_to_refresh() || !process_)) {

@@ -30,7 +30,7 @@ class WorkerTarget final : public Target {
  private:
   Greeting start();
   Reply exchange(const Request& request, Seconds patience);
-  Request abridged(Request request);
+  std::string line_for(const Request& request);
   /// Whether the worker has returned to its state after loading, without a new process.
   bool ask_to_refresh();
 
@@ -40,6 +40,7 @@ class WorkerTarget final : public Target {
   std::optional<Process> process_;
   std::optional<Frame> last_call_;  ///< To the current instance.
   bool used_ = false;
+  Index largest_buffer_ = 0;  ///< In bytes, since the last refresh.
   bool holds_much_ = false;
   Greeting greeting_;
   WarmUp warm_up_;

@@ -112,12 +112,12 @@ class Server:
         self._instance = self._kernel.code
         if self._emulated:
             self._emulated.vary_by(fields)
-        key = json.dumps(fields)
+        key = json.dumps(fields) if self.declaration.get("built_once") else ""
         if key in self._built:
             self._instance = self._built[key]
         elif "create" in self._kernel.parameters:
             try:
-                with _one_process():
+                with _OneProcess():
                     self._instance = self._kernel.code(
                         **dict.fromkeys(self._kernel.parameters["create"], self._spec)
                     )
@@ -140,7 +140,7 @@ class Server:
         device = self._emulated
         try:
             with (
-                _one_process(),
+                _OneProcess(),
                 device.serving(call, frame) if device else contextlib.nullcontext(),
             ):
                 results = call.run(self._entry_point(frame["operation"]))
@@ -160,14 +160,14 @@ class Server:
         return self._instance if callable(self._instance) else self._instance.forward
 
 
-@contextlib.contextmanager
-def _one_process() -> Iterator[None]:
+class _OneProcess:
     """If the kernel forks, and its child returns or raises too, that child ends here."""
-    pid = os.getpid()
-    try:
-        yield
-    finally:
-        if os.getpid() != pid:
+
+    def __enter__(self) -> None:
+        self._pid = os.getpid()
+
+    def __exit__(self, *_: object) -> None:
+        if os.getpid() != self._pid:
             os._exit(0)
 
 
