@@ -10,14 +10,23 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
-#include <vector>
-
 #include "impl/cpu/codec-inl.hpp"
 #include "impl/cpu/rope.hpp"
+#include "impl/cpu/scratch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ropecheck::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+
+enum class Access { read, write };
+
+/// Each cache line of so many bytes, which start `ahead` of `first`. A line must be fetched before
+/// it can be written too.
+template <Access kAccess>
+HWY_INLINE void prefetch(const void* first, Index bytes, Index ahead = 0) {
+  for (Index line = 0; line < bytes; line += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(first) + ahead + line, static_cast<int>(kAccess));
+}
 
 #if HWY_TARGET != HWY_SCALAR
 
@@ -70,8 +79,9 @@ class Dense {
     const Real* sin = sin_;
     for (Index head = 0; head < heads; ++head, x += x_stride, y += y_stride) {
       for (Index i = 0; i < planes; i += step()) {
-        const auto* ahead = reinterpret_cast<const char*>(x + 2 * i) + kPrefetchBytes;
-        __builtin_prefetch(ahead);
+        const Index bytes = 2 * step() * Index{sizeof(Stored)};
+        prefetch<Access::read>(x + 2 * i, bytes, kPrefetchBytes);
+        if constexpr (!kStreams) prefetch<Access::write>(y + 2 * i, bytes, kPrefetchBytes);
         if constexpr (kInWords) {
           rotate_words<kStreams>(x, y, i, planes, cos, sin, scale);
         } else {
@@ -180,7 +190,7 @@ class Dense {
   }
 
   Index planes_;
-  std::vector<Real> arranged_;
+  Scratch<Real> arranged_;
   const Real* cos_ = nullptr;
   const Real* sin_ = nullptr;
 };

@@ -81,7 +81,9 @@ class FusedPass {
   void run_heads(const Operand& operand, Index row, Index token) {
     const Fused& f = fused_;
     const bool is_key = &operand != f.rotation.operands.data();
-    const Index slot = is_key ? f.slots[row * f.slot_strides[0] + token * f.slot_strides[1]] : -1;
+    const Index k_heads = f.rotation.operands[1].heads;
+    const Index slot =
+        k_heads > 0 ? f.slots[row * f.slot_strides[0] + token * f.slot_strides[1]] : -1;
     const bool is_cached = slot >= 0 && slot < f.capacity;
     const Index block = is_cached ? slot / f.block_size : 0;
     const Index in_block = is_cached ? slot % f.block_size : 0;
@@ -94,7 +96,14 @@ class FusedPass {
       if (head + 1 < operand.heads) next_root = head_.reciprocal_root(readable(input(head + 1)));
       const Channels result =
           transform(input(head), root, is_key, channels_of(operand.output, row, token, head));
-      if (!is_cached) continue;
+      if (is_cached && !is_key && head < k_heads) {
+        // The slots are scattered, so nothing else fetches them before k's turn comes.
+        const Index bytes = f.rotation.head_dim * Index{sizeof(Stored)};
+        prefetch<Access::read>(channels_of(f.v, row, token, head).data, bytes);
+        for (const View* cache : {&f.k_cache, &f.v_cache})
+          prefetch<Access::write>(channels_of(*cache, block, in_block, head).data, bytes);
+      }
+      if (!is_cached || !is_key) continue;
       copy(result, channels_of(f.k_cache, block, in_block, head));
       copy(channels_of(f.v, row, token, head), channels_of(f.v_cache, block, in_block, head));
     }

@@ -168,14 +168,13 @@ class Rotator {
 #if HWY_TARGET != HWY_SCALAR
 /// Whether the output is too large to be worth keeping in the cache, and is in whole cache lines.
 bool should_stream(const Rotation& rotation) {
-  constexpr Index kLine = 64;
   const Index size = size_of(rotation.element);
   Index bytes = 0;
   for (const auto& [input, output, heads] : rotation.operands) {
     const Index misfits =
         reinterpret_cast<std::intptr_t>(output.data) |
         (output.strides[0] | output.strides[1] | output.strides[2] | rotation.planes) * size;
-    if (heads > 0 && (misfits % kLine != 0 || input.data == output.data)) return false;
+    if (heads > 0 && (misfits % kCacheLine != 0 || input.data == output.data)) return false;
     bytes += rotation.batch * rotation.tokens * heads * rotation.head_dim * size;
   }
   return bytes >= kStreamedBytes && 2 * rotation.planes == rotation.head_dim;

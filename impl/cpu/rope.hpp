@@ -69,6 +69,8 @@ struct Rotation {
   std::array<Operand, 2> operands;  ///< q and k; either may have no heads.
 };
 
+constexpr Index kCacheLine = 64;
+
 /// An output of this size is written past the cache, where its alignment allows.
 constexpr Index kStreamedBytes = Index{12} << 20;
 
