@@ -35,8 +35,9 @@ template <class Real>
   return sums[0];
 }
 
+/// Blocks start on a cache line, or every load of a wide vector would straddle two.
 template <class Real>
-struct TurnBlock {
+struct alignas(64) TurnBlock {
   Lanes<Real> cos;
   Lanes<Real> sin;
 };

@@ -7,7 +7,7 @@
 namespace ropecheck {
 
 template <class Real>
-struct PairBlock {
+struct alignas(64) PairBlock {
   Lanes<Real> first;
   Lanes<Real> second;
 
@@ -53,7 +53,7 @@ struct HeadBlock {
 
 /// The largest so far in each plane, and one sum.
 template <class Real>
-struct ErrorBlock {
+struct alignas(64) ErrorBlock {
   Lanes<Real> squared{}, sum_of_squares{};
   /// An element's error over the power of two below the plane's length, and below its own size.
   Lanes<Real> binades{}, own_binades{};
@@ -64,7 +64,7 @@ struct ErrorBlock {
 
 /// Keeps, in each lane, the most by which an error exceeds `ratio` times its bound. It misses NaNs.
 template <class Real>
-struct RatioWatch {
+struct alignas(64) RatioWatch {
   Real ratio;
   Lanes<Real> beyond{};
 };

@@ -4,7 +4,14 @@
 
 #include <algorithm>
 
+#include "reference/cloned.hpp"
+
 namespace ropecheck {
+
+ROPECHECK_CLONES void fill_halves(std::uint16_t* begin, Index count, std::uint16_t pattern) {
+  for (Index i = 0; i < count; ++i) begin[i] = pattern;
+}
+
 namespace {
 
 // Repeated, each is a NaN in every dtype, and one that no arithmetic produces.
@@ -17,7 +24,7 @@ void fill(std::byte* begin, Index bytes, std::uint16_t pattern, ElementType elem
   if (size_of(element) == 1 || pattern == 0) {
     std::fill_n(begin, bytes, static_cast<std::byte>(pattern >> 8U));
   } else {
-    std::fill_n(reinterpret_cast<std::uint16_t*>(begin), bytes / 2, pattern);
+    fill_halves(reinterpret_cast<std::uint16_t*>(begin), bytes / 2, pattern);
   }
 }
 
