@@ -48,6 +48,14 @@ std::string progress_text(const Progress& progress) {
                      progress.shrinking ? ": shrinking a failure" : "");
 }
 
+/// The Python package keeps what is printed until the end, and lends its own stream for this.
+void tell_at_once(const Reproducer& found, const std::vector<int>& attach) {
+  const std::string& detail = found.failure.detail;
+  const std::string text = one_line(fmt::format("{} fails, and the run goes on: {}", found.property,
+                                                detail.substr(0, detail.find('\n'))));
+  dprintf(attach.empty() ? STDERR_FILENO : attach.back(), "ropecheck: %s\n", text.c_str());
+}
+
 /// What all runs share. Throws InputError.
 GateOptions shared_options(const CheckArguments& arguments, const Project& project) {
   GateOptions options = options_from(arguments);
@@ -77,7 +85,13 @@ Result check_one(CheckArguments arguments, const Project& project, GateOptions o
   const ProgressLine line;
   Result result = run_gate(
       *target, [&] { return open_target(arguments.target); }, options,
-      [&](const Progress& progress) { line.show(progress_text(progress)); });
+      [&](const Progress& progress) {
+        if (progress.first_finding != nullptr) {
+          line.show("");
+          tell_at_once(progress.first_finding->reproducer, arguments.target.attach);
+        }
+        line.show(progress_text(progress));
+      });
   save_findings(result, arguments.findings);
   return result;
 }

@@ -5,6 +5,7 @@
 #include <future>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "engine/gate/investigation.hpp"
 #include "engine/gate/plan.hpp"
@@ -232,6 +233,7 @@ class Gate {
         (waiver == 0 ? run.result.findings : run.result.waived)
             .push_back(investigate({target, run.declaration, options_.conditions, *run.property},
                                    sighting, options_.shrink_budget));
+        if (waiver == 0) announce_if_first(*run.property, run.result.findings.back());
       }
     }
   }
@@ -261,6 +263,12 @@ class Gate {
     on_progress_({property.name, progress_.done, progress_.total, true});
   }
 
+  void announce_if_first(const Property& property, const Finding& finding) {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(has_a_finding_, true))
+      on_progress_({property.name, progress_.done, progress_.total, false, &finding});
+  }
+
   const GateOptions& options_;
   const std::function<void(const Progress&)>& on_progress_;
   std::mutex mutex_;
@@ -270,6 +278,7 @@ class Gate {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Index all_blocks_ = 0;  ///< Of every shard. They are dealt out in turn.
   Progress progress_;
+  bool has_a_finding_ = false;
 };
 
 }  // namespace

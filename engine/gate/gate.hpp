@@ -27,6 +27,8 @@ struct Progress {
   Index done = 0;
   Index total = 0;
   bool shrinking = false;
+  /// Once in a run, as soon as one has been shrunk. It has no cause yet.
+  const Finding* first_finding = nullptr;
 };
 
 using TargetFactory = std::function<std::unique_ptr<Target>()>;

@@ -28,6 +28,17 @@ TEST(Gate, CpuPassesWithEveryFeatureOfTheQuickLevelExercised) {
   }
 }
 
+TEST(Gate, TheFirstFindingIsToldOnceAndBeforeTheOtherPropertiesRun) {
+  std::vector<Progress> told;
+  const auto target = in_a_worker("fault:reversed-sign");
+  run_gate(*target, {}, {.level = Level::quick, .seed = 1}, [&](const Progress& progress) {
+    if (progress.first_finding != nullptr) told.push_back(progress);
+  });
+  ASSERT_EQ(told.size(), 1U);
+  EXPECT_EQ(told.front().property, "reference");
+  EXPECT_LT(told.front().done, told.front().total / 2);
+}
+
 TEST(Gate, TheStandardLevelHasTenThousandCases) {
   Index cases = 0;
   for (const Property* property : all_properties())
