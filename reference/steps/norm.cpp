@@ -71,12 +71,21 @@ class Normaliser {
 
   void run() {
     for (Index head = 0; head < values_.shape.vectors(); head += heads_) {
-      const std::optional<Bounded> root = reciprocal_root(head);
+      const auto root = is_finite(head) ? reciprocal_root(head) : std::nullopt;
       if (!root || !apply(head, *root)) values_.give_up(head * values_.shape.channels, size_);
     }
   }
 
  private:
+  /// Asked first, since long double is very slow on NaN and Inf.
+  bool is_finite(Index head) const {
+    const Index first = head * values_.shape.channels;
+    for (Index i = first; i < first + size_; ++i) {
+      if (!std::isfinite(values_.exact[i]) || !std::isfinite(values_.radius[i])) return false;
+    }
+    return true;
+  }
+
   Bounded parameter(double value) const {
     Bounded held{value, 0};
     held.round(
@@ -190,7 +199,8 @@ class Normaliser {
       n.round(last);
       if (!((std::fabs(n.value) + n.radius) * (1 + root.radius) < limit)) return false;
       values_.exact[first + i] = static_cast<double>(n.value);
-      values_.radius[first + i] = static_cast<double>(n.radius) + smallest_subnormal(DType::f64);
+      values_.radius[first + i] =
+          static_cast<double>(n.radius) + std::numeric_limits<double>::denorm_min();
     }
     std::fill_n(values_.common.begin() + head, heads_, static_cast<double>(root.radius));
     return true;
