@@ -21,6 +21,19 @@ Tensor rotated(const Oracle& oracle, const std::vector<double>& x, Index positio
   return oracle.rotate(head_of(x), std::array{position});
 }
 
+TEST(Multiprecision, ItsShortSeriesAgreeWithBoosts) {
+  std::mt19937_64 random(1);
+  std::vector<Big> values{1, 0.75, 1.5, 1 + ldexp(Big(1), -90), 1 - ldexp(Big(1), -90), 1e36};
+  for (int i = 0; i < 300; ++i) values.push_back(ldexp(Big(random()) / 3, i % 120 - 70));
+  for (const Big& x : values) {
+    const Big expected = boost::multiprecision::log(x);
+    EXPECT_LE(abs(ropecheck::log(x) - expected), 1e-60 * abs(expected)) << x;
+    const int planes = 2 + static_cast<int>(random() % 8191);
+    const Big ratio = BigNumbers::ladder(x, planes)[1];
+    EXPECT_LE(abs(ratio / exp(-expected / planes) - 1), 1e-62) << x << ", " << planes;
+  }
+}
+
 class EitherAuthority : public testing::TestWithParam<Authority> {
  protected:
   static constexpr std::array<Index, 6> kPositions{0, 1, -7, 4095, 131071, -131072};
