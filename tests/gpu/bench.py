@@ -1,53 +1,41 @@
-"""Times `cuda` against a device copy and torch.compile, in turns. Usage: bench.py LIBRARY."""
+"""Times `cuda`, plain and fused, against a device copy, torch.compile and Liger, in turns.
+
+Usage: bench.py LIBRARY. The peers are given their tables. Liger works in place, on half pairs.
+"""
 
 import ctypes
 import itertools
 import statistics
 import sys
-from ctypes import c_double, c_int32, c_int64, c_size_t, c_void_p
 
 import torch
+from c_api import DTYPES, fused_of, planes_of, rotation_of
 
-SHAPE = (1, 32768, 32, 128)  # 256 MiB in 16 bits, well beyond any L2 cache.
-DTYPES = {torch.float32: 2, torch.float16: 4, torch.bfloat16: 8}
-
-
-class Rotation(ctypes.Structure):
-    _fields_ = [
-        ("struct_size", c_size_t),
-        ("dtype_and_pairing", c_int32 * 2),
-        ("batch_and_tokens", c_int64 * 2),
-        ("channels_and_inverse", c_int32 * 4),
-        ("gain", c_double),
-        ("planes_and_positions", c_void_p * 2),
-        ("position_strides", c_int64 * 3),
-        ("q", c_int64 * 13),
-        ("k", c_int64 * 13),
-    ]
+# q has 256 MiB in 16 bits, well beyond any L2 cache.
+TOKENS, BLOCK, EPS = 32768, 16, 1e-6
+FREQUENCIES = 1e4 ** (-torch.arange(64, dtype=torch.float64) / 64)
 
 
-def rope(x, positions, frequencies, half):
-    angles = positions[..., None, None] * frequencies
-    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
+def turn(x, cos, sin, half):
     x0, x1 = x.chunk(2, -1) if half else x.unflatten(-1, (-1, 2)).unbind(-1)
     halves = (x0 * cos - x1 * sin, x0 * sin + x1 * cos)
     return torch.cat(halves, -1) if half else torch.stack(halves, -1).flatten(-2)
 
 
-def rotation_of(x, y, planes, positions, half):
-    batch, tokens, heads, size = x.shape
-    q = (heads, x.data_ptr(), y.data_ptr(), *x.stride(), *y.stride())
-    pointers = (planes.data_ptr(), positions.data_ptr())
-    return Rotation(
-        ctypes.sizeof(Rotation),
-        (DTYPES[x.dtype], 1 if half else 2),
-        (batch, tokens),
-        (size, size),
-        1,
-        pointers,
-        (0, tokens, 1),
-        q,
-    )
+def normed(x, weight):
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    return wide * torch.rsqrt(wide.square().mean(-1, keepdim=True) + EPS) * weight
+
+
+def plain_in_pytorch(q, k, cos, sin, half):
+    return turn(q, cos, sin, half), turn(k, cos, sin, half)
+
+
+def fused_in_pytorch(q, k, cos, sin, half, v, weight, caches, slots):
+    q, k = (turn(normed(x, weight), cos, sin, half).to(x.dtype) for x in (q, k))
+    for cache, x in zip(caches, (k, v), strict=True):
+        cache.flatten(0, 1)[slots] = x[0]
+    return q, k
 
 
 def milliseconds(work):
@@ -60,41 +48,66 @@ def milliseconds(work):
     return start.elapsed_time(end) / 10
 
 
-def measure(library, dtype, half):
-    frequencies = 1e4 ** (-torch.arange(64, dtype=torch.float64) / 64)
-    planes = torch.empty(64, 3, dtype=torch.int64)
-    library.ropecheck_make_planes(
-        64, c_void_p(frequencies.data_ptr()), None, None, c_void_p(planes.data_ptr())
-    )
-    planes, frequencies = planes.cuda(), frequencies.cuda()
-    x, y = (torch.randn(SHAPE, device="cuda").to(dtype) for _ in range(2))
-    positions = 2**17 - torch.arange(SHAPE[1], device="cuda")[None]
-    rotation, stream = (
-        rotation_of(x, y, planes, positions, half),
-        c_void_p(torch.cuda.current_stream().cuda_stream),
-    )
-    compiled, narrow = torch.compile(rope, dynamic=False), frequencies.float()
+def liger(q, k, cos, sin):
+    from liger_kernel.ops.rope import rope_forward
+
+    heads_first = [x.clone().transpose(1, 2) for x in (q, k)]
+    tables = [torch.cat([x, x], -1).squeeze(2) for x in (cos, sin)]
+    return lambda: rope_forward(*heads_first, *tables)
+
+
+def measure(library, dtype, half, is_fused):
+    q, k, v = (torch.randn(1, TOKENS, heads, 128).to(dtype) for heads in (32, 8, 8))
+    outputs = [torch.empty_like(x) for x in (q, k)]
+    caches = [torch.empty_like(v).view(-1, BLOCK, 8, 128) for _ in "kv"]
+    weight, slots = torch.rand(128).to(dtype), torch.randperm(TOKENS)
+    positions = 2**17 - TOKENS + torch.arange(TOKENS)[None]
+    angles = positions[..., None, None] * FREQUENCIES.to(q.device)
+    cos, sin = angles.cos().to(dtype), angles.sin().to(dtype)
+    with torch.device("cpu"):
+        planes = planes_of(library, FREQUENCIES).to(q.device)
+    call = rotation_of((q, k), outputs, planes, positions, half)
+    kernel, peer = library.ropecheck_cuda_rotate, plain_in_pytorch
+    arguments, copies = (q, k, cos, sin, half), [(outputs[0], q), (outputs[1], k)]
+    if is_fused:
+        call = fused_of(call, weight, EPS, v, caches, slots)
+        kernel, peer = library.ropecheck_cuda_fused, fused_in_pytorch
+        arguments += (v, weight, caches, slots)
+        copies += [(cache.view_as(v), x) for cache, x in zip(caches, (k, v), strict=True)]
+    stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+    compiled = torch.compile(peer, dynamic=False)
 
     def ours():
-        assert library.ropecheck_cuda_rotate(ctypes.byref(rotation), stream, None) == 0
-        return y
+        assert kernel(ctypes.byref(call), stream, None) == 0
 
-    works = (ours, lambda: compiled(x, positions, narrow, half), lambda: y.copy_(x))
+    ours()
     some = slice(0, None, 151)  # From the first token to the last.
-    exact = rope(x[:, some].double(), positions[:, some], frequencies, half)
-    errors = [(work()[:, some] - exact).abs().max().item() for work in works[:2]]
-    assert errors[0] <= 16 * torch.finfo(dtype).eps, errors
-    rounds = [[milliseconds(work) for work in works] for _ in range(9)]
-    theirs, copy = (statistics.median(each[i] / each[0] for each in rounds) for i in (1, 2))
-    print(
-        f"{dtype}, {'half' if half else 'interleaved'}: {copy:.0%} of a copy's bandwidth, "
-        f"error {errors[0]:.0e}; torch.compile takes {theirs:.2f} times as long, "
-        f"error {errors[1]:.0e}",
-        flush=True,
+    x = q[:, some].double()
+    exact = turn(
+        normed(x, weight) if is_fused else x, angles[:, some].cos(), angles[:, some].sin(), half
     )
+    error = (outputs[0][:, some] - exact).abs().max().item()
+    assert error <= 32 * torch.finfo(dtype).eps, error
+
+    works = {
+        "copies": lambda: [to.copy_(source) for to, source in copies],
+        "torch.compile": lambda: compiled(*arguments),
+    }
+    if half and not is_fused:
+        works["Liger"] = liger(q, k, cos, sin)
+    for name, work in works.items():
+        work()
+        ratio = statistics.median(milliseconds(work) / milliseconds(ours) for _ in range(9))
+        shape = "half" if half else "interleaved"
+        print(
+            f"{'fused' if is_fused else 'plain'}, {dtype}, {shape}: {name} ÷ ours {ratio:.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
     print(torch.cuda.get_device_name(), "torch", torch.__version__)
-    for dtype, half in itertools.product(DTYPES, (True, False)):
-        measure(ctypes.CDLL(sys.argv[1]), dtype, half)
+    torch.set_default_device("cuda")
+    for is_fused, dtype, half in itertools.product((False, True), DTYPES, (True, False)):
+        if not is_fused or dtype == torch.bfloat16:
+            measure(ctypes.CDLL(sys.argv[1]), dtype, half, is_fused)
