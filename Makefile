@@ -6,6 +6,8 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 TOOLS = $(BUILD)/tools
 FUZZED = $(BUILD)/fuzzed
+FIRST_RELEASE = $(BUILD)/first-release
+BENCH = PYTHONDONTWRITEBYTECODE=1 ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench
 PACKAGE = PYTHONPATH=$(abspath $(BUILD))/python PYTHONDONTWRITEBYTECODE=1
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu')
 # Runs clang-tidy on all that a build folder compiles, and shows only its errors.
@@ -123,15 +125,27 @@ audit-types: all $(PEERS)/installed ## Audit every causal language model type of
 triton-versions: all $(PEERS)/installed ## The emulator's tests under each version of Triton that it accepts
 	$(PACKAGE) tests/triton-versions $(PEERS)/bin/python
 
-bench: with-peers ## Time our kernel against its peers, and the judge and the sweep against NumPy
+$(BUILD)/llama.cpp/built: | $(PEERS)/installed
+	tests/bench/build-ggml $(PEERS)/bin/python $(@D)
+
+$(FIRST_RELEASE)/build/ropecheck: | packages
+	mkdir -p $(FIRST_RELEASE) && git archive 6d5f186 | tar -x -C $(FIRST_RELEASE)
+	cmake -S $(FIRST_RELEASE) -B $(@D) -G Ninja -DBUILD_TESTING=OFF
+	cmake --build $(@D) --parallel $(JOBS) --target ropecheck
+
+bench: $(BUILD)/llama.cpp/built $(FIRST_RELEASE)/build/ropecheck ## Time the gate, the judge, the sweep and our kernels, each as a ratio
+	@.ci/install-packages bench
+	$(MAKE) with-peers
 	$(COMPILE) ropecheck judge_bench kernel_timers
-	$(PEERS)/bin/python tests/bench/kernels.py $(BUILD)/tests/libkernel_timers.so
-	$(BUILD)/tests/judge_bench
-	$(PEERS)/bin/python tests/bench/judge_numpy.py $(BUILD)/tests/judge_bench
-	$(PEERS)/bin/python tests/bench/sweep_numpy.py $(BUILD)/ropecheck
-	ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/python_overhead.py $(BUILD)/ropecheck
-	$(PACKAGE) ROPECHECK_PYTHON=$(PEERS)/bin/python $(PEERS)/bin/python tests/bench/emulation.py $(BUILD)/ropecheck
-	$(PACKAGE) $(PEERS)/bin/python tests/bench/audit.py
+	$(BENCH)/gate.py $(BUILD)/ropecheck $(FIRST_RELEASE)/build/ropecheck
+	$(BENCH)/python_overhead.py $(BUILD)/ropecheck
+	$(BENCH)/judge_numpy.py $(BUILD)/tests/judge_bench
+	$(BENCH)/sweep_numpy.py $(BUILD)/ropecheck
+	$(PACKAGE) $(BENCH)/growth.py $(BUILD)/ropecheck
+	$(BENCH)/rotation.py $(BUILD)/tests/libkernel_timers.so
+	$(BENCH)/fused.py $(BUILD)/tests/libkernel_timers.so
+	$(PACKAGE) $(BENCH)/emulation.py $(BUILD)/ropecheck
+	$(PACKAGE) $(BENCH)/audit.py
 
 soak: all includes sanitize ## Includes, the sanitizers, millions of cases on the correct kernels, and every fault; hours
 	@.ci/install-packages test

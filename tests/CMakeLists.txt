@@ -72,13 +72,14 @@ if(TARGET ropecheck-fuzz)
   gtest_discover_tests(fuzzer_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_PREFIX fuzzer_tests. PROPERTIES TIMEOUT 600)
 endif()
 
-if(TARGET ggml_cpu)
+# `make bench` builds this ggml for the processor at hand.
+set(native_ggml ${PROJECT_BINARY_DIR}/llama.cpp)
+if(EXISTS ${native_ggml}/built)
   add_library(kernel_timers MODULE EXCLUDE_FROM_ALL bench/kernel_timers.cpp)
-  target_link_libraries(kernel_timers PRIVATE ropecheck_options ropecheck_impl cpu ggml_cpu)
+  target_include_directories(kernel_timers SYSTEM PRIVATE ${native_ggml}/ggml/include)
+  target_link_libraries(kernel_timers PRIVATE ropecheck_cpu
+    ${native_ggml}/build/bin/libggml-cpu.so ${native_ggml}/build/bin/libggml-base.so)
 endif()
-
-add_executable(kernel_fused_bench EXCLUDE_FROM_ALL bench/kernel_fused.cpp)
-target_link_libraries(kernel_fused_bench PRIVATE ropecheck_options ropecheck_impl cpu)
 
 add_executable(judge_bench EXCLUDE_FROM_ALL bench/judge_bench.cpp)
 target_link_libraries(judge_bench PRIVATE ropecheck_cases benchmark::benchmark_main)

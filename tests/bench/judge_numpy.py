@@ -26,10 +26,11 @@ def worst_error(x, y, positions):
     return (error / np.sqrt(y0 * y0 + y1 * y1)).max()
 
 
-def judge_ms(benchmark):
-    options = ["--benchmark_filter=f32_half", "--benchmark_format=json"]
+def milliseconds(benchmark):
+    """Of reading both tensors, and of judging them."""
+    options = ["--benchmark_filter=read_prefill|f32_half", "--benchmark_format=json"]
     report = json.loads(subprocess.check_output([benchmark, *options]))
-    return report["benchmarks"][0]["real_time"]
+    return [each["real_time"] for each in report["benchmarks"]]
 
 
 def main(benchmark):
@@ -37,14 +38,16 @@ def main(benchmark):
     positions = np.arange(2048)
     x = np.random.default_rng(0).standard_normal((1, 2048, 32, 128), dtype=np.float32)
     y = np.concatenate(rotate(x, positions), axis=-1).astype(np.float32)
-    pairs = []
+    rounds = []
     for _ in range(ROUNDS):
         start = time.perf_counter()
         assert worst_error(x, y, positions) < 1e-7
-        pairs.append((1000 * (time.perf_counter() - start), judge_ms(benchmark)))
-    numpy_ms, ours_ms = (statistics.median(column) for column in zip(*pairs, strict=True))
-    ratio = statistics.median(theirs / ours for theirs, ours in pairs)
-    print(f"NumPy {np.__version__}: {numpy_ms:.1f} ms; judge: {ours_ms:.2f} ms; ratio {ratio:.1f}")
+        rounds.append((1000 * (time.perf_counter() - start), *milliseconds(benchmark)))
+    print(
+        f"the judge: {statistics.median(ours for *_, ours in rounds):.1f} ms, "
+        f"{statistics.median(ours / read for _, read, ours in rounds):.2f} times a read, "
+        f"{statistics.median(theirs / ours for theirs, _, ours in rounds):.1f} times NumPy's rate"
+    )
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ The two are timed in turns, since a shared machine changes its speed.
 
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 
 import numpy as np
+from commands import cost_of
 
 TOKENS, U = 256, 2.0**-24
 ROUNDS = 3
@@ -70,34 +70,18 @@ def numpy_seconds(length):
 
 def report(command, length):
     with tempfile.TemporaryDirectory() as folder:
-        options = [
-            "--dtype",
-            "f32",
-            "--context",
-            str(length),
-            "-o",
-            f"{folder}/r.html",
-            "--findings",
-            folder,
-        ]
-        start = time.perf_counter()
-        run = subprocess.Popen([command, "report", "cpu", *options], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(run.pid, 0)
-        seconds = time.perf_counter() - start
-        assert status == 0
-        page = os.path.getsize(f"{folder}/r.html")
-    memory = usage.ru_maxrss / 1024
-    print(f"{length} positions: {seconds:.2f} s, {memory:.0f} MB, a page of {page / 1e6:.2f} MB")
-    return seconds
+        options = ["--context", length, "-o", f"{folder}/r.html", "--findings", folder]
+        return cost_of(command, "report", "cpu", "--dtype", "f32", *options).seconds
 
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    report(sys.argv[1], 10 * 2**20)
     ratios = []
     for _ in range(ROUNDS):
         before = report(sys.argv[1], 2**20)
         theirs = numpy_seconds(2**20)
         ratios.append(2 * theirs / (before + report(sys.argv[1], 2**20)))
-        print(f"NumPy {np.__version__}: {theirs:.1f} s; ratio {ratios[-1]:.1f}")
+        print(
+            f"NumPy {np.__version__}: {theirs:.1f} s; ours: {before:.1f} s; ratio {ratios[-1]:.1f}"
+        )
     print(f"median ratio {statistics.median(ratios):.1f}")
