@@ -132,7 +132,7 @@ void add_verify(CLI::App& app, int& status) {
       ->needs(folder);
   CLI::Option* input =
       add_option(command, "--input FILE", arguments.dump.input,
-                 "Or one dumped tensor: FILE.npy, FILE.safetensors or FILE.safetensors:NAME");
+                 "Or one dumped tensor: FILE.npy, FILE.npz[:NAME] or FILE.safetensors[:NAME]");
   input->needs(
       add_option(command, "--output FILE", arguments.dump.output, "What the kernel made of it")
           ->needs(input));

@@ -5,7 +5,7 @@ add_layer(gate FOLDERS gate
 add_layer(identity FOLDERS identity LINK PUBLIC ropecheck_gate)
 add_layer(accuracy FOLDERS accuracy LINK PUBLIC ropecheck_gate)
 add_layer(files FOLDERS files
-  LINK PUBLIC ropecheck_properties ropecheck_results PRIVATE tomlplusplus::tomlplusplus Boost::headers)
+  LINK PUBLIC ropecheck_properties ropecheck_results PRIVATE tomlplusplus::tomlplusplus Boost::headers ${ZIP_LIBRARY})
 add_layer(file_route FOLDERS file_route LINK PUBLIC ropecheck_gate ropecheck_files)
 add_layer(audit FOLDERS audit LINK PUBLIC ropecheck_file_route)
 add_layer(comparison FOLDERS comparison LINK PUBLIC ropecheck_file_route)

@@ -78,6 +78,10 @@ bool exercise_npy(std::string_view bytes) {
   return exercise_array(accepted([&] { return parse_npy(bytes); }));
 }
 
+bool exercise_npz(std::string_view bytes) {
+  return exercise_array(accepted([&] { return parse_npz(bytes, std::nullopt); }));
+}
+
 bool exercise_safetensors(std::string_view bytes) {
   return exercise_array(accepted([&] { return parse_safetensors(bytes, std::nullopt); }));
 }
@@ -125,11 +129,12 @@ bool exercise_ptx(std::string_view text) {
 }  // namespace
 
 std::span<const Reader> readers() {
-  static constexpr std::array<Reader, 8> kReaders{{{"case", exercise_case},
+  static constexpr std::array<Reader, 9> kReaders{{{"case", exercise_case},
                                                    {"config", exercise_config},
                                                    {"gguf", exercise_gguf},
                                                    {"manifest", exercise_manifest},
                                                    {"npy", exercise_npy},
+                                                   {"npz", exercise_npz},
                                                    {"project", exercise_project},
                                                    {"ptx", exercise_ptx},
                                                    {"safetensors", exercise_safetensors}}};

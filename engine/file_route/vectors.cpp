@@ -67,18 +67,21 @@ std::map<std::string, Array> input_arrays(const Declaration& d, const RecordedOp
 
 /// Of a vector's results.
 std::string output_file(const std::string& stem, std::size_t results) {
-  const bool is_npy = fs::exists(stem + ".npy");
-  if (is_npy == fs::exists(stem + ".safetensors")) {
-    throw InputError(
-        fmt::format(is_npy ? fmt::runtime("both {0}.safetensors and {0}.npy exist; remove one")
-                           : fmt::runtime("the output {0}.safetensors, or {0}.npy, is missing"),
-                    stem));
+  std::vector<std::string> found;
+  for (const char* suffix : {".safetensors", ".npz", ".npy"}) {
+    if (fs::exists(stem + suffix)) found.push_back(stem + suffix);
   }
-  if (is_npy && results > 1)
-    throw InputError(fmt::format(
-        "{}.npy holds one tensor, and the kernel has {} results; save them in a .safetensors file",
-        stem, results));
-  return stem + (is_npy ? ".npy" : ".safetensors");
+  if (found.empty())
+    throw InputError(fmt::format("the output {0}.safetensors, .npz or .npy is missing", stem));
+  if (found.size() > 1)
+    throw InputError(fmt::format("both {} and {} exist; remove one", found[0], found[1]));
+  if (found[0].ends_with(".npy") && results > 1) {
+    throw InputError(
+        fmt::format("{} holds one tensor, and the kernel has {} results; save them in a "
+                    ".safetensors or .npz file",
+                    found[0], results));
+  }
+  return found[0];
 }
 
 Index size_of_vector(const Vector& vector) {

@@ -11,6 +11,21 @@ namespace ropecheck {
 
 static_assert(std::endian::native == std::endian::little);
 
+namespace {
+
+std::string_view how_to_convert(const std::filesystem::path& file) {
+  constexpr std::array kPickles{".pt", ".pth", ".pkl", ".pickle", ".ckpt"};
+  if (std::ranges::count(kPickles, file.extension()) > 0) {
+    return "A pickle can run code, so it is never read. Convert it in Python: "
+           "safetensors.torch.save_file({'x': torch.load(FILE, map_location='cpu', "
+           "weights_only=True).contiguous()}, 'x.safetensors')";
+  }
+  return "A raw dump has no dtype or shape. Convert it in Python: numpy.save('x.npy', "
+         "numpy.fromfile(FILE, DTYPE).reshape(SHAPE)), with ml_dtypes.bfloat16 for bf16";
+}
+
+}  // namespace
+
 Index checked_count(std::span<const Index> shape) {
   if (shape.size() > kArrayRankLimit)
     throw InputError(fmt::format("it has more than {} axes", kArrayRankLimit));
@@ -42,16 +57,27 @@ Array gathered(const Array& array, std::vector<Index> shape, std::span<const Ind
   return result;
 }
 
+std::string chosen_tensor(std::span<const std::string> names,
+                          const std::optional<std::string>& name) {
+  if (names.empty()) throw InputError("it holds no tensor");
+  if (!name && names.size() == 1) return names.front();
+  if (name && std::ranges::count(names, *name) > 0) return *name;
+  throw_unknown(name ? "tensor" : "tensor (write FILE:NAME)", name.value_or(""), names);
+}
+
 Array load_array(const std::string& source) {
+  for (const auto& [suffix, parser] :
+       {std::pair{std::string(".safetensors"), &parse_safetensors}, {".npz", &parse_npz}}) {
+    const std::size_t start = source.rfind(suffix);
+    const std::size_t end = start + suffix.size();
+    if (start == std::string::npos || (end < source.size() && source[end] != ':')) continue;
+    const auto name = end < source.size() ? std::optional(source.substr(end + 1)) : std::nullopt;
+    const auto parse = [&, by = parser](std::string_view contents) { return by(contents, name); };
+    return parse_file(source.substr(0, end), suffix + " file", parse, kArrayFileLimit);
+  }
   if (source.ends_with(".npy")) return parse_file(source, ".npy file", parse_npy, kArrayFileLimit);
-  constexpr std::string_view kSuffix = ".safetensors";
-  const std::size_t suffix = source.rfind(kSuffix);
-  const std::size_t end = suffix + kSuffix.size();
-  if (suffix == std::string::npos || (end < source.size() && source[end] != ':'))
-    throw InputError(source + " is not FILE.npy, FILE.safetensors or FILE.safetensors:NAME");
-  const auto name = end < source.size() ? std::optional(source.substr(end + 1)) : std::nullopt;
-  const auto parse = [&](std::string_view contents) { return parse_safetensors(contents, name); };
-  return parse_file(source.substr(0, end), "safetensors file", parse, kArrayFileLimit);
+  throw InputError(
+      fmt::format("{} is no .npy, .npz or .safetensors file. {}", source, how_to_convert(source)));
 }
 
 }  // namespace ropecheck

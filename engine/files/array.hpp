@@ -1,4 +1,4 @@
-// Tensors in files: NumPy's .npy, and safetensors. Every reader throws InputError.
+// Tensors in files: NumPy's .npy and .npz, and safetensors. Every reader throws InputError.
 #pragma once
 
 #include <map>
@@ -26,12 +26,16 @@ Index checked_count(std::span<const Index> shape);
 /// `strides` says, in elements, where each axis of `shape` lies in `array`.
 Array gathered(const Array& array, std::vector<Index> shape, std::span<const Index> strides);
 
+/// Which of a file's tensors is meant: the one that is named, or else the only one.
+std::string chosen_tensor(std::span<const std::string> names,
+                          const std::optional<std::string>& name);
+
 Array parse_npy(std::string_view contents);
-/// With no name, the only tensor in the file.
+Array parse_npz(std::string_view contents, const std::optional<std::string>& name);
 Array parse_safetensors(std::string_view contents, const std::optional<std::string>& name);
 std::string format_safetensors(const std::map<std::string, Array>& arrays);
 
-/// FILE.npy, FILE.safetensors or FILE.safetensors:NAME.
+/// FILE.npy, FILE.npz or FILE.safetensors. The last two may be followed by :NAME.
 Array load_array(const std::string& source);
 
 }  // namespace ropecheck

@@ -51,16 +51,10 @@ Array parse_safetensors(std::string_view contents, const std::optional<std::stri
   const std::string_view data = contents.substr(length);
   const std::map<std::string, Entry> entries =
       entries_of(parse_json(contents.substr(0, length)), data.size());
-  if (entries.empty()) throw InputError("it holds no tensor");
-
-  const auto found =
-      name ? entries.find(*name) : (entries.size() == 1 ? entries.begin() : entries.end());
-  if (found == entries.end()) {
-    std::vector<std::string> keys;
-    keys.reserve(entries.size());
-    for (const auto& entry : entries) keys.push_back(entry.first);
-    throw_unknown(name ? "tensor" : "tensor (write FILE:NAME)", name.value_or(""), keys);
-  }
+  std::vector<std::string> names;
+  names.reserve(entries.size());
+  for (const auto& entry : entries) names.push_back(entry.first);
+  const auto found = entries.find(chosen_tensor(names, name));
   const auto& [dtype, shape, offsets] = found->second;
   const auto* type = std::ranges::find(kSafetensorsTypes, dtype);
   if (type == kSafetensorsTypes.end()) throw_unknown("dtype", dtype, kSafetensorsTypes);

@@ -125,6 +125,10 @@ def test_a_missing_damaged_or_mismatched_file_is_refused_by_name(command, vector
     output.unlink()
     np.save(output.with_suffix(".npy"), np.asfortranarray(y))
     assert command("verify", "v").returncode == 0
+    np.savez(output.with_suffix(".npz"), y=y)
+    assert_refused(command("verify", "v"), "0007.npz and", "0007.npy exist")
+    output.with_suffix(".npy").unlink()
+    assert command("verify", "v").returncode == 0
     shutil.copy("v/inputs/0001.safetensors", "v/inputs/0002.safetensors")
     assert_refused(command("verify", "v"), "inputs/0002.safetensors")
 
@@ -174,6 +178,43 @@ def test_a_large_pair_gets_a_cause_too(command):
     x, positions = normal(1, 600, 32, 64), np.arange(600)
     dump(x, positions, rotate(x, positions[None] + 1, SPEC))
     assert "cause: tokens are rotated as if at position + 1" in command("verify", *DUMP).stdout
+
+
+def from_one_file(file):
+    tensors = {"--input": "x", "--output": "y", "--positions": "p"}
+    return [f"{flag}={file}:{name}" for flag, name in tensors.items()] + DUMP[6:]
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_one_npz_file_may_hold_all_three(command, save):
+    x, positions = normal(1, 40, 2, 64, dtype=ml_dtypes.bfloat16), np.arange(40)[None]
+    for shift, status in [(0, 0), (1, 1)]:
+        save("d.npz", x=x, y=rotate(x, positions + shift, SPEC), p=positions)
+        assert command("verify", *from_one_file("d.npz")).returncode == status
+
+
+def test_a_damaged_or_pickled_npz_file_is_refused(command):
+    x, positions = normal(1, 4, 2, 64), np.arange(4)
+    np.savez("d.npz", x=x, y=np.array([{}], dtype=object), p=positions)
+    assert_refused(command("verify", *from_one_file("d.npz")), "d.npz", "its dtype is |O")
+    assert_refused(command("verify", *DUMP[2:], "--input", "d.npz"), "choose from x, y, p")
+    whole = Path("d.npz").read_bytes()
+    Path("d.npz").write_bytes(whole[:500] + bytes([whole[500] ^ 1]) + whole[501:])
+    assert_refused(command("verify", *from_one_file("d.npz")), "x.npy: CRC error")
+    Path("d.npz").write_bytes(whole[:-30])
+    assert_refused(command("verify", *from_one_file("d.npz")), "d.npz", "zip archive")
+
+
+def test_a_pickle_or_a_raw_dump_is_told_how_to_convert(command):
+    x, positions = normal(1, 4, 2, 64), np.arange(4)
+    dump(x, positions)
+    assert_refused(command("verify", *DUMP[2:], "--input", "x.pt"), "weights_only=True")
+    x.tofile("x.bin")
+    Path("x.npy").unlink()
+    refusal = command("verify", *DUMP[2:], "--input", "x.bin").stderr
+    recipe = refusal.partition("in Python: ")[2].partition(", with")[0]
+    eval(recipe, {"numpy": np, "FILE": "x.bin", "DTYPE": x.dtype, "SHAPE": x.shape})
+    assert command("verify", *DUMP).returncode == 0
 
 
 def test_bad_dumps_are_refused_by_name(command):
