@@ -10,6 +10,7 @@
 #include "harness/processes/worker.hpp"
 #include "harness/processes/worker_target.hpp"
 #include "impl/builtins.hpp"
+#include "report/wording.hpp"
 
 namespace ropecheck {
 namespace {
@@ -23,6 +24,31 @@ bool in_a_builtin_family(const std::string& name) {
                              [&](const Builtin& b) { return b.name.starts_with(family); });
 }
 
+/// People give a model where a kernel is meant.
+void refuse_a_model(const std::string& name) {
+  std::error_code error;
+  const std::string suffix = fs::path(name).extension();
+  const std::string word = shell_quoted(name);
+  if (fs::is_directory(name, error)) {
+    throw InputError(fmt::format(
+        "cannot load {0}: it is a folder, and a target is a kernel. For a model, run `ropecheck "
+        "audit {1}` or `ropecheck spec {1}`; for vectors, `ropecheck verify {1}`",
+        name, word));
+  }
+  if (suffix == ".gguf" || suffix == ".onnx") {
+    throw InputError(fmt::format(
+        "cannot load {0}: it is a model, and a target is a kernel. `ropecheck spec {1}` shows its "
+        "RoPE, and with `--against config.json` compares that with the original's",
+        name, word));
+  }
+  if (suffix == ".json") {
+    throw InputError(fmt::format(
+        "cannot load {0}: a target is a kernel. For a model's config, run `ropecheck audit {1}`, "
+        "or add `--model {1}` to a target; for a saved case, `ropecheck replay {1} TARGET`",
+        name, word));
+  }
+}
+
 /// A built-in name, or the path of a library.
 std::string plugin_of(const std::string& name) {
   std::error_code error;
@@ -33,6 +59,7 @@ std::string plugin_of(const std::string& name) {
     throw InputError(
         fmt::format("cannot load {}: it is not in this build; {}", name, module.needs));
   }
+  refuse_a_model(name);
   if (fs::exists(name, error)) return name;
   const char* problem = name.find_first_of("/.") != std::string::npos
                             ? "no such file"

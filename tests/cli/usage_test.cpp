@@ -52,6 +52,17 @@ TEST_F(Usage, APlugInThatCannotBeLoadedIsRefused) {
   expect_refusal(check_misbehaving("abort-on-load", ""), "while loading: no licence file");
 }
 
+TEST_F(Usage, AModelInPlaceOfATargetIsPointedToItsCommand) {
+  write_file(folder() / "my model/config.json", "{}");
+  expect_refusal(ropecheck("check 'my model'"), "`ropecheck audit 'my model'`");
+  expect_refusal(ropecheck("check 'my model/config.json'"), "`--model 'my model/config.json'`");
+  for (const std::string file : {"model.gguf", "model.onnx"}) {
+    write_file(folder() / file, "x");
+    for (const char* command : {"check ", "identify ", "report "})
+      expect_refusal(ropecheck(command + file), "`ropecheck spec " + file + "`");
+  }
+}
+
 TEST_F(Usage, ACaseThatCannotBeReplayedIsRefused) {
   expect_refusal(ropecheck("replay missing.json cpu"), "cannot read missing.json");
   expect_refusal(ropecheck("replay . cpu"), "Is a directory");
