@@ -3,32 +3,10 @@
 The engine checks the declarations against each other. Only the parameters are checked here.
 """
 
-from collections.abc import Collection, Sequence
-from typing import Any, TypedDict
+from collections.abc import Collection
+from typing import Any
 
 from ._errors import UsageError
-
-
-class FusedDeclarations(TypedDict, total=False):
-    norm: str | None
-    norm_weight: str
-    norm_order: str
-    norms: str
-    f32_weights: bool
-    eps: float
-    cache_layout: str | None
-    padding_slots: str | None
-    returns: str
-    block_sizes: Sequence[int]
-    cache_dtypes: str | Sequence[str]
-    scale_mode: str
-    scale_group: int
-    scale_power_of_two: bool
-    scale_floor: float
-    nope_outputs: str
-    shared_key: bool
-    kind: str
-
 
 _WEIGHTS = {"q": {"q_weight", "weight"}, "k": {"k_weight"}}
 _BIASES = {"q": {"q_bias", "bias"}, "k": {"k_bias"}}

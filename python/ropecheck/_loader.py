@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ._errors import UsageError, unknown
-from ._target import Kernel, kernel_of
+from ._target import DEFERS_MISTAKES, Kernel, kernel_of
 
 
 def load(address: str) -> Kernel:
@@ -30,7 +30,13 @@ def load(address: str) -> Kernel:
 
 def import_source(source: str) -> ModuleType:
     """`mine.py` or `pkg.module`."""
-    return _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    before = DEFERS_MISTAKES.set(True)
+    try:
+        if source.endswith(".py"):
+            return _import_file(Path(source))
+        return importlib.import_module(source)
+    finally:
+        DEFERS_MISTAKES.reset(before)
 
 
 def one_line(error: BaseException) -> str:

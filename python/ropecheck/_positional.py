@@ -1,19 +1,9 @@
 """What a kernel's parameters declare about where its tokens are."""
 
 from collections.abc import Collection
-from typing import Any, TypedDict
+from typing import Any
 
 from ._errors import UsageError
-
-
-class PositionalDeclarations(TypedDict, total=False):
-    position_form: str
-    sharding: str
-    grid_coordinates: str
-    grid_scale: float
-    prefix_tokens: int
-    grid_text: bool
-    sliding_window: int
 
 
 def declared_by_a_cache(names: Collection[str], angles: str) -> dict[str, Any]:

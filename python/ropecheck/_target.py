@@ -5,12 +5,14 @@ from __future__ import annotations
 import ctypes
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from . import _fused, _native, _positional, _signature
 from ._compilers import compiles
+from ._declarations import Declarations, FusedDeclarations, PositionalDeclarations
 from ._errors import UsageError, unknown
 from ._frameworks import FRAMEWORKS
 from ._spec import Spec, fields_of
@@ -19,54 +21,16 @@ if TYPE_CHECKING:
     from typing import Unpack
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+# While the command imports a file, a wrong declaration is kept until its own target is asked for.
+DEFERS_MISTAKES = ContextVar("DEFERS_MISTAKES", default=False)
 _LISTS = (
     *("pairing", "schedules", "window", "sign", "axes", "axis_counts", "head_dims", "rotary_dims"),
     *("dtypes", "table_dtype", "output_dtypes", "cache_dtypes", "block_sizes"),
 )
 _FAMILIES = {
-    "fused": _fused.FusedDeclarations.__annotations__.keys(),
-    "positional": _positional.PositionalDeclarations.__annotations__.keys(),
+    "fused": FusedDeclarations.__annotations__.keys(),
+    "positional": PositionalDeclarations.__annotations__.keys(),
 }
-
-
-class Declarations(_fused.FusedDeclarations, _positional.PositionalDeclarations, total=False):
-    framework: str
-    pairing: str | Sequence[str]
-    dtypes: str | Sequence[str]
-    precision: str
-    schedules: str | Sequence[str]
-    window: str | Sequence[str]
-    sign: str | Sequence[str]
-    axes: str | Sequence[str]
-    axis_counts: int | Sequence[int]
-    partial: bool
-    head_dims: Sequence[int]
-    rotary_dims: Sequence[int]
-    spec: Spec
-    min_position: int
-    max_position: int
-    positions: str
-    coordinates: str
-    layout: str
-    strides: str
-    alignment: int
-    in_place: str
-    table_dtype: str | Sequence[str]
-    output_dtypes: str | Sequence[str]
-    converts: str
-    table_layout: str
-    table_heads: bool
-    validates: bool
-    device: str
-    backward: str
-    compiles: bool
-    built_once: bool
-    gain: str
-    empty: str
-    max_batch: int
-    max_tokens: int
-    max_heads: int
-    token_multiple: int
 
 
 @dataclass(frozen=True)
@@ -94,30 +58,42 @@ def target(
     The function asks for its inputs by parameter name, and stays callable. docs/python.md lists
     the names and the declarations.
     """
+    if misplaced:  # Written without parentheses.
+        return cast(Callable[[Decorated], Decorated], _marked(misplaced[0], {}))
+    if not DEFERS_MISTAKES.get():
+        _require_known(declarations)
+    return lambda code: cast(Decorated, _marked(code, declarations))
+
+
+def _require_known(declarations: Mapping[str, object]) -> None:
     for name in declarations:
         if name not in Declarations.__annotations__:
-            rare = {each for family in _FAMILIES.values() for each in family}
-            plain_first = sorted(Declarations.__annotations__, key=lambda each: each in rare)
-            raise unknown("declaration", name, plain_first)
-    if misplaced or not {"pairing", "spec"} & declarations.keys():
+            raise unknown("declaration", name, Declarations.__annotations__)
+    if not {"pairing", "spec"} & declarations.keys():
         raise UsageError('declare the pairing: @ropecheck.target(pairing="half") or "interleaved"')
 
-    def decorate(code: Decorated) -> Decorated:
-        kernel = _describe(code, dict(declarations))
-        marked: Any = code
-        if not inspect.isclass(code):
-            # A wrapper, so that one function can be declared in several ways.
-            marked = functools.wraps(code, updated=())(
-                lambda *args, **kwargs: code(*args, **kwargs)
-            )
-        marked.__ropecheck__ = kernel
-        return cast(Decorated, marked)
 
-    return decorate
+def _marked(code: Any, declarations: Mapping[str, object]) -> Any:
+    mark: Kernel | UsageError
+    try:
+        _require_known(declarations)
+        mark = _describe(code, dict(declarations))
+    except UsageError as mistake:
+        if not DEFERS_MISTAKES.get() or not callable(code):
+            raise
+        mark = UsageError(f"{getattr(code, '__name__', 'a target')} is wrongly declared: {mistake}")
+    marked = code
+    if not inspect.isclass(code):
+        # A wrapper, so that one function can be declared in several ways.
+        marked = functools.wraps(code, updated=())(lambda *args, **kwargs: code(*args, **kwargs))
+    marked.__ropecheck__ = mark
+    return marked
 
 
 def kernel_of(code: object) -> Kernel:
     kernel = getattr(code, "__ropecheck__", None)
+    if isinstance(kernel, UsageError):
+        raise kernel
     if not isinstance(kernel, Kernel):
         raise UsageError(
             f"{getattr(code, '__name__', code)} is not decorated with @ropecheck.target"
@@ -229,7 +205,7 @@ def _settle_kind(code: Any, options: dict[str, Any]) -> None:
 
 
 def _describe(code: Any, options: dict[str, Any]) -> Kernel:
-    for name in _fused.FusedDeclarations.__annotations__:
+    for name in FusedDeclarations.__annotations__:
         if options.get(name, "") is None:
             del options[name]
     for name in _LISTS:

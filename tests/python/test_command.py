@@ -149,6 +149,23 @@ def test_a_mistake_is_one_line_and_status_2(command, write_module, source, cause
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("decorator", "cause"),
+    [
+        ('@ropecheck.target(pairing="half", dtype="f32")', "unknown declaration 'dtype'"),
+        ('@ropecheck.target(pairing="half", framework="tf")', "unknown framework 'tf'"),
+        ('@ropecheck.target(pairing="halves")', "'halves'"),
+        ("@ropecheck.target", "declare the pairing"),
+    ],
+)
+def test_a_wrong_declaration_stops_only_its_own_target(command, write_module, decorator, cause):
+    write_module(f"{decorator}\ndef other(x, positions, spec): ...\n" + kernel())
+    assert command("check", "mine.py:rope", "--level=quick", "--only=pairing").returncode == 0
+    done = command("check", "mine.py:other")
+    assert done.returncode == 2
+    assert "mine.py:other" in done.stderr and cause in done.stderr
+
+
 def test_a_missing_file_module_or_interpreter_is_named(command, monkeypatch):
     assert "absent.py:rope: no such file" in command("check", "absent.py:rope").stderr
     assert "No module named 'absent'" in command("check", "absent:rope").stderr
