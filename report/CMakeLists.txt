@@ -3,4 +3,5 @@ target_compile_definitions(ropecheck_report PRIVATE ROPECHECK_VERSION="${PROJECT
 optimise_lightly(ropecheck_report)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3")
-embed(ropecheck_report kChartLibrary ${CHART_JS} kPageScript page.js kPageStyle page.css)
+embed(ropecheck_report kChartLibrary ${CHART_JS} kPageNotice page-notice.txt
+  kPageScript page.js kPageStyle page.css)

@@ -11,7 +11,7 @@
 namespace ropecheck {
 
 // Embedded by the build.
-extern const std::string_view kChartLibrary, kPageScript, kPageStyle;
+extern const std::string_view kChartLibrary, kPageNotice, kPageScript, kPageStyle;
 
 namespace {
 
@@ -53,10 +53,13 @@ std::string layer_html(const LayerAccuracy& layer, std::size_t index) {
   std::string html = charts(
       "Error against position", "curves", index,
       measured
-          ? "Solid lines are measured: the peak over each stretch of positions and all planes, "
-            "in dots where it is sampled. Dashed lines are the derived bounds."
+          ? "Measured: the peak over each stretch of positions and all planes, in dots where it is "
+            "sampled. Where targets err alike, their markers take turns along one line."
           : "Each line is a derived bound: no kernel that keeps that precision passes it.");
   if (measured) {
+    html += charts("Each target against its bound", "allowed", index,
+                   "The line is measured. The shaded area is not: it is all the error that the "
+                   "target's declared precision allows.");
     html += charts("Error by position and plane", "heat", index,
                    "The measured peak in each cell. Plane 0 turns fastest.");
   }
@@ -91,12 +94,7 @@ std::string accuracy_page(const Accuracy& accuracy) {
     body += html_table(summary_table(layer)) + element("small", describe(layer));
     for (const auto& lines : findings_of(layer)) body += preformatted(lines);
   }
-  body +=
-      element("p",
-              "Errors are relative to the plane's norm, and the safe context is how far they stay "
-              "within the budget. Measured figures cover every position and plane on four "
-              "probes, unless marked as sampled. Derived figures hold for all inputs, if the "
-              "kernel computes as declared.");
+  body += element("p", reading_guide(accuracy));
   for (const std::string& line : remarks_of(accuracy)) body += element("small", line);
   for (std::size_t i = 0; i < accuracy.layers.size(); ++i) {
     if (accuracy.layers.size() > 1)
@@ -111,14 +109,13 @@ std::string accuracy_page(const Accuracy& accuracy) {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
 <link rel="icon" href="data:,">
 {}<style>{}</style>
-<main>{}</main>
+<main>{}<details><summary>Third-party notices</summary><pre>{}</pre></details></main>
 <script type="application/json" id="report">{}</script>
-<!-- Chart.js, https://www.chartjs.org: (c) Chart.js contributors, under the MIT licence. -->
 <script>{}</script>
 <script>{}</script>
 </html>
 )",
-                     element("title", title_of(accuracy)), kPageStyle, body,
+                     element("title", title_of(accuracy)), kPageStyle, body, kPageNotice,
                      boost::replace_all_copy(chart_json(accuracy), "<", "\\u003c"), kChartLibrary,
                      kPageScript);
 }

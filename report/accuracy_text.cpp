@@ -13,7 +13,7 @@ std::string accuracy_text(const Accuracy& accuracy) {
     for (const auto& lines : findings_of(layer))
       text += fmt::format("\n{}\n", fmt::join(lines, "\n"));
   }
-  text += "\n";
+  text += "\n" + reading_guide(accuracy) + "\n";
   for (const std::string& line : remarks_of(accuracy)) text += one_line(line) + "\n";
   return text + one_line(verdict_of(accuracy)) + "\n";
 }
@@ -26,10 +26,7 @@ std::string accuracy_markdown(const Accuracy& accuracy) {
                         markdown(summary_table(layer)));
     for (const auto& lines : findings_of(layer)) text += "\n" + markdown_block(lines);
   }
-  text +=
-      "\nErrors are relative to the plane's norm. Measured figures cover every position unless "
-      "marked as sampled; derived ones hold for all inputs, if the kernel computes as "
-      "declared.\n\n";
+  text += "\n" + reading_guide(accuracy) + "\n\n";
   for (const std::string& line : remarks_of(accuracy)) text += "- " + markdown_text(line) + "\n";
   return text + "\nTo reproduce it:\n\n" + markdown_block(provenance_of(accuracy));
 }

@@ -115,10 +115,10 @@ std::string describe(const LayerAccuracy& layer) {
 }
 
 Table summary_table(const LayerAccuracy& layer) {
-  Table table{{"precision", "dtype", "derived bound", "safe context, derived"}};
+  Table table{{"precision", "dtype", "derived bound", "guaranteed context"}};
   if (layer.series.front().measured) {
     table = {{"target", "dtype", "peak error", "safe context", "error/bound", "derived bound",
-              "safe context, derived"}};
+              "guaranteed context"}};
   }
   for (const Series& series : layer.series) {
     auto& row = table.emplace_back(std::vector{series.title(), std::string(name(series.dtype))});
@@ -138,6 +138,18 @@ Table summary_table(const LayerAccuracy& layer) {
     row.push_back(safe_text(series.derived.safe_context, layer.context, layer.context));
   }
   return table;
+}
+
+std::string reading_guide(const Accuracy& accuracy) {
+  const std::string guaranteed =
+      "The guaranteed context is how far any kernel of that precision stays within the budget, on "
+      "any input, even if all its roundings go the worst way. Errors are relative to a plane's "
+      "length.";
+  if (!accuracy.layers.front().series.front().measured) return guaranteed;
+  return "Quote the safe context: it is how far this kernel was measured to stay within the "
+         "budget, "
+         "at every position and plane on four probes, unless marked as sampled. " +
+         guaranteed;
 }
 
 Table detail_table(const LayerAccuracy& layer) {

@@ -11,6 +11,8 @@ std::string verdict_of(const Accuracy& accuracy);
 std::string describe(const LayerAccuracy& layer);
 
 Table summary_table(const LayerAccuracy& layer);
+/// What the summary tables' two contexts mean, and which to quote.
+std::string reading_guide(const Accuracy& accuracy);
 /// A row for the exhaustive part of each sweep, and one for its sampled part.
 Table detail_table(const LayerAccuracy& layer);
 Table peak_table(const ModelSpectrum& spectrum);

@@ -7,6 +7,7 @@ const VIRIDIS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253
 const RELATIVE = "error ÷ plane's norm";
 const DASHED = [6, 4];
 const DOTTED = [1.5, 3];
+const MARKERS = ["circle", "triangle", "rect", "rectRot", "crossRot", "star"];
 const chosenDtypes = new Map();
 let theme;
 
@@ -47,7 +48,7 @@ function logAxis(title, more = {}) {
 const positionAxis = (layer) => logAxis("position + 1 (tokens)", { min: 1, max: Math.max(layer.context, 2) });
 
 function line(label, colour, data, more = {}) {
-  return { label, data, borderColor: colour, backgroundColor: colour, borderWidth: 1.8, pointRadius: 0, showLine: true, ...more };
+  return { label, data, borderColor: colour, backgroundColor: colour, borderWidth: 1.8, pointRadius: 0, pointStyle: "line", showLine: true, ...more };
 }
 
 const level = (label, y, [from, to], more) =>
@@ -63,6 +64,11 @@ function figure(parent, caption, datasets, scales, plugins = []) {
   canvas.setAttribute("aria-label", caption);
   const label = ({ raw, dataset }) => raw.text ?? `${dataset.label}: ${brief(raw.y)} at ${raw.where ?? brief(raw.x)}`;
   const listed = (item, data) => !data.datasets[item.datasetIndex].unlisted;
+  // A legend of markers would show every line as solid.
+  const generateLabels = (chart) =>
+    Chart.defaults.plugins.legend.labels
+      .generateLabels(chart)
+      .map((item) => ({ ...item, lineDash: datasets[item.datasetIndex].borderDash }));
   const options = {
     scales,
     animation: false,
@@ -70,35 +76,46 @@ function figure(parent, caption, datasets, scales, plugins = []) {
     devicePixelRatio: Math.max(window.devicePixelRatio, 2),
     interaction: { mode: "nearest", intersect: false },
     plugins: {
-      legend: { position: "bottom", labels: { boxWidth: 22, boxHeight: 0, filter: listed } },
+      legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 8, filter: listed, generateLabels } },
       tooltip: { callbacks: { label, title: () => "" } },
     },
   };
   new Chart(canvas, { type: "scatter", data: { datasets }, options, plugins });
 }
 
+const bound = (series) => along(series.derived.stretches, (s) => onLogScale(s.bound));
+
+/** The measured peaks of a series, or its bound if nothing was measured. */
+function trace(layer, series, place = 0, among = 1) {
+  const { name, measured } = series;
+  const index = unique(layer.series.map((each) => each.name)).indexOf(name);
+  const colour = theme.palette[index % theme.palette.length];
+  const peaks = (sampled) => along(measured.stretches.filter((s) => s.sampled === sampled), (s) => onLogScale(s.peak));
+  const points = measured ? peaks(false) : bound(series);
+  // Equal lines hide each other, so each series has markers at points of its own.
+  const gap = Math.max(Math.round(points.length / (8 * among)), 1);
+  const pointRadius = points.map((_, i) => (i % (gap * among) === gap * place ? 4.5 : 0));
+  const traced = line(name, colour, points, { pointRadius, pointStyle: MARKERS[index % MARKERS.length], borderWidth: 1.4 });
+  if (!measured) return [traced];
+  return [traced, line(`${name}, sampled`, colour, peaks(true), { showLine: false, pointRadius: 2, pointStyle: "circle", unlisted: true })];
+}
+
+const budgetLine = (layer) => level("budget", report.budget, [1, layer.context]);
+
 function curves(parent, layer) {
-  const names = unique(layer.series.map((series) => series.name));
   for (const dtype of dtypesOf(layer)) {
     const shown = layer.series.filter((series) => series.dtype === dtype);
-    const datasets = shown.flatMap(({ name, derived, measured }, i) => {
-      // Each line lies under those before it, and is wider, so that equal ones both show.
-      const width = { borderWidth: 1.4 + 0.7 * Math.min(i, 4) };
-      const colour = theme.palette[names.indexOf(name) % theme.palette.length];
-      const bound = along(derived.stretches, (s) => onLogScale(s.bound));
-      if (!measured) return [line(name, colour, bound, width)];
-      const peaks = (sampled) => along(measured.stretches.filter((s) => s.sampled === sampled), (s) => onLogScale(s.peak));
-      return [
-        line(name, colour, peaks(false), width),
-        line(`${name}, sampled`, colour, peaks(true), { showLine: false, pointRadius: 2, unlisted: true }),
-        line(`${name}, derived bound`, colour, bound, { borderDash: DASHED, borderWidth: 1, unlisted: true }),
-      ];
-    });
-    datasets.push(
-      level("rounding floor", shown[0].derived.floor, [1, layer.context], { borderDash: DOTTED }),
-      level("budget", report.budget, [1, layer.context]),
-    );
+    const datasets = shown.flatMap((series, i) => trace(layer, series, i, shown.length));
+    datasets.push(level("rounding floor", shown[0].derived.floor, [1, layer.context], { borderDash: DOTTED }), budgetLine(layer));
     figure(parent, dtype, datasets, { x: positionAxis(layer), y: logAxis(RELATIVE) });
+  }
+}
+
+function allowed(parent, layer) {
+  for (const series of inChosenDtype(parent, layer)) {
+    const area = line("allowed (derived)", `${theme.faint}30`, bound(series), { fill: "start", borderWidth: 0, pointStyle: "rect", order: 1 });
+    const caption = `${series.name}, declared as ${series.precision}`;
+    figure(parent, caption, [...trace(layer, series), budgetLine(layer), area], { x: positionAxis(layer), y: logAxis(RELATIVE) });
   }
 }
 
@@ -158,11 +175,12 @@ function heat(parent, layer) {
 }
 
 function sources(parent, layer) {
-  for (const { name, precision, derived } of inChosenDtype(parent, layer)) {
+  for (const series of inChosenDtype(parent, layer)) {
+    const { name, precision, derived } = series;
     const datasets = report.source_names
       .map((source, i) => line(source, theme.palette[i], along(derived.stretches, (s) => onLogScale(s.sources[i]))))
       .filter(({ data }) => data.some(({ y }) => y));
-    datasets.push(line("bound", theme.ink, along(derived.stretches, (s) => onLogScale(s.bound)), { borderDash: DASHED }));
+    datasets.push(line("bound", theme.ink, bound(series), { borderDash: DASHED }));
     figure(parent, name === precision ? name : `${name} (${precision})`, datasets, { x: positionAxis(layer), y: logAxis(RELATIVE) });
   }
 }
@@ -181,7 +199,7 @@ function spectrum(parent, layer) {
   const band = `${theme.palette[0]}40`;
   const traced = (key) => along(kernel.slice(1), (s) => s[key]).map((point) => ({ ...point, x: point.x - 1 }));
   const marked = (label, colour, peaks) =>
-    line(label, colour, peaks.map((peak) => ({ x: peak.distance, y: peak.value })), { showLine: false, pointRadius: 3, order: -1 });
+    line(label, colour, peaks.map((peak) => ({ x: peak.distance, y: peak.value })), { showLine: false, pointRadius: 3, pointStyle: "circle", order: -1 });
   figure(parent, "Position kernel", [
     line("mean", theme.palette[0], traced("mean")),
     line("highest", band, traced("most"), { fill: "+1", borderWidth: 0, unlisted: true }),
@@ -194,7 +212,7 @@ function spectrum(parent, layer) {
 function draw(parent) {
   for (const canvas of parent.querySelectorAll("canvas")) Chart.getChart(canvas).destroy();
   parent.replaceChildren();
-  ({ curves, heat, sources, spectrum })[parent.dataset.kind](parent, report.layers[parent.dataset.layer]);
+  ({ curves, allowed, heat, sources, spectrum })[parent.dataset.kind](parent, report.layers[parent.dataset.layer]);
 }
 
 function drawAll() {

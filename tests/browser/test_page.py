@@ -39,9 +39,9 @@ def open_page(browser, file, **options):
 @pytest.mark.parametrize(
     ("arguments", "charts"),
     [
-        (["cpu", "plain:framework", "--model", NAME, "--dtype", "f32,bf16"], 8),
+        (["cpu", "plain:framework", "--model", NAME, "--dtype", "f32,bf16"], 10),
         (["--model", "gemma-4"], 22),
-        (["fault:tail-unwritten", "--model", "phi-2", "--context", "1", "--dtype", "f32"], 5),
+        (["fault:tail-unwritten", "--model", "phi-2", "--context", "1", "--dtype", "f32"], 6),
     ],
 )
 def test_it_draws_with_no_error_or_request_and_fits(
@@ -70,6 +70,22 @@ def test_names_are_text_hovering_shows_values_and_it_prints_on_white(browser, tm
     assert page.evaluate(background) != "rgb(255, 255, 255)"
     page.emulate_media(media="print")
     assert page.evaluate(background) == "rgb(255, 255, 255)"
+    assert trouble == []
+
+
+def test_equal_targets_both_show_and_no_bound_lies_among_the_measurements(browser, tmp_path):
+    file = write_report(tmp_path, "cpu", "cpu:table", "--dtype", "bf16")
+    page, trouble = open_page(browser, file)
+    lines = page.locator("[data-kind=curves] canvas").evaluate(
+        "canvas => Chart.getChart(canvas).data.datasets.map(s => [s.label, s.pointRadius])"
+    )
+    assert not any("bound" in label for label, _ in lines)
+    first, second = (
+        {i for i, radius in enumerate(dict(lines)[name]) if radius} for name in ("cpu", "cpu:table")
+    )
+    assert len(first) > 3 and len(second) > 3 and not first & second
+    assert "Quote the safe context" in page.inner_text("main")
+    assert "Permission is hereby granted" in page.text_content("details")
     assert trouble == []
 
 
