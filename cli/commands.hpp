@@ -30,7 +30,9 @@ void add_spec(CLI::App& app, int& status);
 void add_vectors(CLI::App& app, int& status);
 void add_verify(CLI::App& app, int& status);
 void add_cause(CLI::App& app, int& status);
-void add_init(CLI::App& app);
+void add_init(CLI::App& app, int& status);
 void add_list(CLI::App& app, int& status);
+/// --include-dir and --cmake-dir.
+void add_installed_folders(CLI::App& app);
 
 }  // namespace ropecheck
