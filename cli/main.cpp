@@ -31,6 +31,7 @@ int run(int argc, char** argv) {
   CLI::App app("Checks RoPE kernels against an exact reference, with derived error bounds.",
                "ropecheck");
   app.set_version_flag("--version", "ropecheck " ROPECHECK_VERSION);
+  add_installed_folders(app);
   app.require_subcommand(0, 1);
   int status = kExitPassed;
   add_check(app, status);
@@ -42,7 +43,7 @@ int run(int argc, char** argv) {
   add_spec(app, status);
   add_vectors(app, status);
   add_verify(app, status);
-  add_init(app);
+  add_init(app, status);
   add_list(app, status);
   add_cause(app, status);
   add_worker(app);

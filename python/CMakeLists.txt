@@ -1,4 +1,4 @@
-# The package needs no Python to build. It is assembled in build/python/, and installed for a wheel.
+# The package needs no Python to build. It is assembled in build/python/.
 # With the two files of the harness that it needs, the module takes none of the harness's objects, which need RapidCheck.
 add_library(ropecheck_native MODULE native.cpp values.cpp emulator.cpp
   ../harness/memory/arena.cpp ../harness/processes/worker_signals.cpp)
@@ -12,23 +12,6 @@ set_target_properties(ropecheck_native PROPERTIES
 file(GLOB modules CONFIGURE_DEPENDS ropecheck/*.py ropecheck/py.typed)
 file(GLOB adapters CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/impl/adapters/*.py)
 
-if(SKBUILD)
-  target_compile_definitions(ropecheck PRIVATE ROPECHECK_PYTHON_PACKAGE="..")
-  # The wheel carries the libraries that a machine without the build's packages would lack.
-  set(engine ropecheck ropecheck_native)
-  if(TARGET ropecheck-fuzz)
-    list(APPEND engine ropecheck-fuzz)
-  endif()
-  set_target_properties(${engine} PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS ${engine} RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine)
-  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ropecheck/engine
-    PRE_INCLUDE_REGEXES fmt hwy jsoncpp pugixml tomlplusplus PRE_EXCLUDE_REGEXES .)
-  install(FILES ${adapters} DESTINATION ropecheck/adapters)
-  install(FILES ${PROJECT_SOURCE_DIR}/impl/ropecheck.h DESTINATION ropecheck/include)
-  return()
-endif()
-
-target_compile_definitions(ropecheck PRIVATE ROPECHECK_PYTHON_PACKAGE="python/ropecheck")
 add_dependencies(ropecheck ropecheck_native)
 
 function(link_into folder)
