@@ -82,7 +82,7 @@ class ConversionFeature final : public Feature {
 
   rc::Gen<Call> draw(const DrawnCall& drawn) const override {
     using namespace gens;
-    const auto& [d, spec, scale, call] = drawn;
+    const auto& [d, spec, scale, call, needs_distinct_angles] = drawn;
     std::vector<DType> types;
     for (const OutputType type : d.outputs) {
       if (resolved(type, call.dtype) != call.dtype) types.push_back(resolved(type, call.dtype));

@@ -44,6 +44,7 @@ struct DrawnCall {
   const Spec& spec;
   CaseScale scale;
   const Call& call;
+  bool needs_distinct_angles = false;  ///< Rounding errors repeat wherever an angle does.
 };
 
 class Feature {

@@ -41,12 +41,12 @@ std::vector<Index> sides_with(Index cells, int axes) {
 
 /// With at most so many cells. Some are lines, which reach far along their axis.
 Grid drawn_grid(const GridConvention& convention, int axes, Index cells, Index longest,
-                std::uint64_t seed) {
+                bool only_lines, std::uint64_t seed) {
   auto next = [&, draws = 0](Index most) mutable {
     return 1 + static_cast<Index>(mix(seed, ++draws) % std::max<Index>(most, 1));
   };
   Grid grid{std::vector<Index>(axes)};
-  const bool is_a_line = next(cells < 2048 ? 5 : 2) == 1;
+  const bool is_a_line = next(cells < 2048 ? 5 : 2) == 1 || only_lines;
   const Index first = next(axes);
   for (int left = axes; left > 0; --left) {
     const auto even = static_cast<Index>(1.5 * std::pow(static_cast<double>(cells), 1.0 / left));
@@ -68,8 +68,8 @@ Grid drawn_grid(const GridConvention& convention, int axes, Index cells, Index l
 
 /// Keeps the call's share only if a side can grow to be shared evenly.
 Call with_drawn_grid(const Declaration& d, Call call, int axes, Index cells, Index longest,
-                     std::uint64_t seed) {
-  Grid grid = drawn_grid(d, axes, cells, longest, seed);
+                     bool only_lines, std::uint64_t seed) {
+  Grid grid = drawn_grid(d, axes, cells, longest, only_lines, seed);
   const Index chunks = call.share.ranks * (call.share.sharding == Sharding::zigzag ? 2 : 1);
   Index& side = grid.sides[seed % axes];
   if (grid.cells() % chunks != 0) side = (side + chunks - 1) / chunks * chunks;
@@ -143,16 +143,16 @@ class GridFeature final : public Feature {
 
   rc::Gen<Call> draw(const DrawnCall& drawn) const override {
     using namespace gens;
-    const auto& [d, spec, scale, call] = drawn;
+    const auto& [d, spec, scale, call, needs_distinct_angles] = drawn;
     const Index of_token =
         std::max<Index>(call.batch, 1) * (call.q_heads + call.k_heads) * spec.head_dim;
     const Index roomy = std::clamp<Index>(kRoomyElements / of_token, 4, kRoomyCells);
     const auto cells = either(call.tokens < roomy ? 85 : 0, between(2, roomy),
                               std::max<Index>(call.whole_tokens() - d.prefix_tokens, 1));
     return rc::gen::apply(
-        [&d = d, call = call, axes = spec.axis_count(), longest = highest_position(d, spec) + 1](
-            Index count, std::uint64_t seed) {
-          return with_drawn_grid(d, call, axes, count, longest, seed);
+        [&d = d, call = call, axes = spec.axis_count(), longest = highest_position(d, spec) + 1,
+         only_lines = needs_distinct_angles](Index count, std::uint64_t seed) {
+          return with_drawn_grid(d, call, axes, count, longest, only_lines, seed);
         },
         cells, seeds());
   }
@@ -182,7 +182,7 @@ class GridFeature final : public Feature {
     if (!call.grid) return;
     call = with_drawn_grid(d, call, static_cast<int>(call.grid->sides.size()),
                            static_cast<Index>(kRoomyCells / 2 + bits % kRoomyCells),
-                           d.max_position + 1, bits);
+                           d.max_position + 1, false, bits);
   }
 
   void add_operands(const SentCall& sent, AddedOperands& operands) const override {

@@ -101,7 +101,7 @@ class PagingFeature final : public Feature {
 
   rc::Gen<Call> draw(const DrawnCall& drawn) const override {
     using namespace gens;
-    const auto& [d, spec, scale, call] = drawn;
+    const auto& [d, spec, scale, call, needs_distinct_angles] = drawn;
     const Index of_token = cached_heads(d, call) * spec.head_dim;
     const Index rows = std::ssize(call.boundaries()) - 1;
     const Index largest =

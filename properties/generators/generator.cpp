@@ -306,7 +306,8 @@ Gen<Call> with_features(const CaseRequest& request, FeaturePart part, const Spec
     drawn = refined(drawn, {[=](const Call& before) {
                       // A feature yields to a limit, and to an earlier one that it does not go
                       // with.
-                      return map(feature->draw({request.declaration, spec, request.scale, before}),
+                      return map(feature->draw({request.declaration, spec, request.scale, before,
+                                                request.profile().gaussian_sample}),
                                  [before, &d = request.declaration](const Call& after) {
                                    return feature_malformation(after) || limit_objection(d, after)
                                               ? before
