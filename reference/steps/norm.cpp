@@ -248,7 +248,7 @@ void NormError::follow(Epilogue& epilogue, const WorkTypes& types) const {
     if (values.exact[i] != 0)
       error.relative = std::max(error.relative, values.radius[i] / std::fabs(values.exact[i]));
   }
-  if (counts_.head_factor) error = error.then({values.common.front()});
+  error = error.then({values.common.front()});
   if (counts_.input_rounding) error = error.then(operation_in(types.data, false));
   epilogue.scaling = epilogue.scaling.then({error.relative});
   epilogue.scaling_underflow += error.absolute;

@@ -37,8 +37,6 @@ class NormStep final : public Step {
 
   explicit NormStep(Norm norm) : norm_(std::move(norm)) {}
 
-  const Norm& norm() const { return norm_; }
-
   void change(Effect& effect) const override { effect.broken |= kBreaks; }
   void precede(BoundedValues& input, const WorkTypes& types) const override;
   std::optional<DType> reads_rotated_as(const WorkTypes& types) const override;
@@ -53,7 +51,6 @@ class NormStep final : public Step {
 class NormError final : public Step {
  public:
   struct Counts {
-    bool head_factor = true;
     bool input_rounding = false;  ///< The exact result was rounded to the data's type.
   };
   NormError(Norm norm, Shape token, Counts counts)
