@@ -9,13 +9,15 @@
 namespace ropecheck {
 namespace {
 
+constexpr const char* kAsDeclared = "As the declaration of this name";
+
 template <Named Choice>
 std::string choices() {
   return fmt::format("{}", fmt::join(names(Choice{}), ", "));
 }
 
 CLI::Option* add_field(CLI::App& group, const std::string& flag, bool& value) {
-  return group.add_flag(flag, value);
+  return group.add_flag(flag, value, kAsDeclared);
 }
 
 template <Named Choice>
@@ -40,14 +42,17 @@ CLI::Option* add_field(CLI::App& group, const std::string& flag, std::vector<Cho
 }
 
 CLI::Option* add_field(CLI::App& group, const std::string& flag, std::vector<int>& values) {
-  return group.add_option(flag, values)->delimiter(',')->allow_extra_args(false)->type_name("N");
+  return group.add_option(flag, values, kAsDeclared)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("N");
 }
 
 template <class Number>
 requires std::is_arithmetic_v<Number> CLI::Option* add_field(CLI::App& group,
                                                              const std::string& flag,
                                                              Number& value) {
-  return group.add_option(flag, value)->type_name("N");
+  return group.add_option(flag, value, kAsDeclared)->type_name("N");
 }
 
 }  // namespace
