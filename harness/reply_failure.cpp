@@ -46,11 +46,16 @@ Failure failure_of(const Reply& reply, const GuardedBuffers* buffers, Seconds ti
     failure = {FailureKind::memory, fmt::format("the sanitizers report nothing ({})", kind),
                "the kernel was stopped"};
   } else if (reply.stray) {
+#if defined(__x86_64__)
+    constexpr const char* kUnlessWritten = "read";
+#else
+    constexpr const char* kUnlessWritten = "read or wrote";
+#endif
     failure.kind = FailureKind::memory;
     failure.claim =
         reply.stray_write ? "nothing but the output is written" : "nothing outside is read";
     failure.detail = fmt::format(
-        "the kernel {} {}, in a guard page", reply.stray_write ? "wrote" : "read",
+        "the kernel {} {}, in a guard page", reply.stray_write ? "wrote" : kUnlessWritten,
         buffers != nullptr ? buffers->describe(*reply.stray) : "an earlier call's buffer");
   }
   if (!reply.output.empty()) failure.detail += "; it printed:\n" + reply.output;

@@ -26,7 +26,7 @@ bool was_writing([[maybe_unused]] const void* context) {
 #if defined(__x86_64__)
   return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
 #else
-  return false;
+  return false;  // Not known, as reply_failure.cpp says.
 #endif
 }
 
