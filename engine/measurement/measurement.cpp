@@ -248,6 +248,7 @@ Measurement probe(Target& target, const Conditions& conditions, const Spec& aske
 }  // namespace
 
 Objection why_unmeasurable(const Declaration& d, const Spec& asked, DType dtype) {
+  if (Objection reason = kind_of(d).why_not(Ability::further_calls)) return reason;
   if (d.has_grid()) return "it takes its positions from a grid";
   if (!can_preserve(d, dtype, {Invariant::dtype})) return "it gives no output of its input's type";
   return why_no_lone_rotation({d, asked, {.dtype = dtype}}, Product::q);
