@@ -90,9 +90,13 @@ def _caveat_on_norms(plain: SeenCall, doubled: SeenCall) -> list[str]:
 
 class AuditServer:
     def __init__(self, loaded: Loaded, tensors: TensorFile, device: Device | None) -> None:
-        if not hasattr(transformers.AttentionInterface, "get_interface"):
+        if not (
+            hasattr(transformers.AttentionInterface, "get_interface")
+            and hasattr(torch.compiler, "set_stance")
+        ):
             raise UsageError(
-                f"an audit needs transformers 5, and this is {transformers.__version__}"
+                "an audit needs transformers 5.1 and PyTorch 2.6 or later, and these are "
+                f"{transformers.__version__} and {torch.__version__}"
             )
         self._loaded, self._tensors, self._device = loaded, tensors, device
         self._model = loaded.model
