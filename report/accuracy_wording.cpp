@@ -141,7 +141,7 @@ Table summary_table(const LayerAccuracy& layer) {
 }
 
 std::string reading_guide(const Accuracy& accuracy) {
-  const std::string guaranteed =
+  std::string guaranteed =
       "The guaranteed context is how far any kernel of that precision stays within the budget, on "
       "any input, even if all its roundings go the worst way. Errors are relative to a plane's "
       "length.";

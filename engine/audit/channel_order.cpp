@@ -40,6 +40,7 @@ std::optional<ChannelOrder> seen_order(const Spec& spec, const Tensor& unrotated
                                    {Pairing::half, Pairing::interleaved}}) {
     const Tensor x = order.as_projected(spec, unrotated);
     std::vector<double> run;
+    run.reserve(spec.rotary_dim);
     for (int i = 0; i < spec.rotary_dim; ++i) run.push_back(x.at(0, spec.rotated().begin + i));
     const auto has_it = [&](const Tensor& each) { return has_a_multiple_of(each, run); };
     if (std::ranges::any_of(projections, has_it)) found.push_back(order);

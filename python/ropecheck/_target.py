@@ -62,7 +62,7 @@ def target(
         return cast(Callable[[Decorated], Decorated], _marked(misplaced[0], {}))
     if not DEFERS_MISTAKES.get():
         _require_known(declarations)
-    return lambda code: cast(Decorated, _marked(code, declarations))
+    return functools.partial(_marked, declarations=declarations)
 
 
 def _require_known(declarations: Mapping[str, object]) -> None:
