@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "reference/input_error.hpp"
@@ -65,6 +66,15 @@ Call within_limits(const Declaration& d, Call call) {
   if (call.k_heads > 0) call.k_heads = d.shared_key ? 1 : std::gcd(call.k_heads, call.q_heads);
   if (call.k_heads > 0 && d.table_heads) call.k_heads = call.q_heads;
   return call;
+}
+
+Index allowed_table_rows(const Declaration& declaration, const Spec& spec, Index rows) {
+  if (!declaration.compiles) return rows;
+  const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(rows)));
+  const Index rounded = rows <= 512 ? 512 : std::max<Index>(power, 8192);
+  // Some position must reach the last row, or a read past it could never show.
+  const Index reachable = highest_position(declaration, spec) + 1;
+  return rows <= reachable ? std::min(rounded, reachable) : rounded;
 }
 
 std::vector<std::string> limit_phrases(const Declaration& d) {

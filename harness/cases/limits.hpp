@@ -21,6 +21,10 @@ Index allowed_rows(const Declaration& declaration, Index tokens);
 /// The nearest sizes within the limits, for a call that has no positions or features yet.
 Call within_limits(const Declaration& declaration, Call call);
 
+/// The length of a table of at least so many rows. A target that compiles gets one of a few, as
+/// each is another shape.
+Index allowed_table_rows(const Declaration& declaration, const Spec& spec, Index rows);
+
 /// A phrase for each limit.
 std::vector<std::string> limit_phrases(const Declaration& declaration);
 

@@ -1,6 +1,7 @@
 // Positions, frequencies and tables.
 #include <algorithm>
 
+#include "harness/cases/limits.hpp"
 #include "harness/kinds/kind.hpp"
 #include "harness/memory/staging.hpp"
 #include "reference/angle_error.hpp"
@@ -17,12 +18,6 @@ constexpr std::array kRows{Dimension::tokens, Dimension::channels};
 constexpr std::array kRowsByToken{Dimension::batch, Dimension::tokens, Dimension::channels};
 
 Shape flat(Index size) { return {1, size, 1, 1}; }
-
-/// One of a few lengths, as each is another shape to compile.
-Index rounded_up_for_compilers(Index rows) {
-  if (rows <= 8192) return rows <= 512 ? 512 : 8192;
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(rows)));
-}
 
 /// A reversed sign is the kernel's to apply, so what it is handed turns forward.
 double unsigned_for(const Spec& spec, double value) {
@@ -195,7 +190,7 @@ void Staging::stage_tables() {
       std::max(enough, std::min(call_.sent_tokens(), kTableEntryLimit / inputs_.spec.planes()));
   const bool is_whole = by_position && inputs_.filled == TableRows::all;
   if (is_whole) enough += kRowsPastTheNamed;
-  if (declaration_.compiles) enough = rounded_up_for_compilers(enough);
+  enough = allowed_table_rows(declaration_, inputs_.spec, enough);
   const Index width = table_width(declaration_.table_layout, inputs_.spec);
   const Shape shape = by_position ? Shape{1, inputs_.table_rows.value_or(enough), 1, width}
                                   : Shape{call_.batch, call_.sent_tokens(), 1, width};

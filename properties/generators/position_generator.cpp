@@ -3,6 +3,7 @@
 
 #include "harness/cases/derived_positions.hpp"
 #include "harness/cases/inputs.hpp"
+#include "harness/cases/limits.hpp"
 #include "harness/features/sharding.hpp"
 #include "properties/generators/parts.hpp"
 
@@ -182,8 +183,8 @@ Gen<PositionRange> position_ranges(const Declaration& declaration, const Spec& s
   const bool by_length = depends_on_length(spec.schedule.kind);
   const bool by_table = indexes_by_position(declaration.angles);
   const Index tokens = std::max<Index>(call.whole_tokens(), 1);
-  return mapcat(open_ranges(declaration, whole, tokens), [=, lengths = thresholds(spec)](
-                                                             PositionRange range) {
+  auto usual = mapcat(open_ranges(declaration, whole, tokens), [=, lengths = thresholds(spec)](
+                                                                   PositionRange range) {
     auto elsewhere = by_length ? either(60, of_one_length(range, tokens), range) : just(range);
     if (lengths.empty()) return elsewhere;
     // The call is one shorter than a threshold, as long, or one longer.
@@ -195,6 +196,12 @@ Gen<PositionRange> position_ranges(const Declaration& declaration, const Spec& s
     });
     return either(by_length ? 50 : 15, at_a_threshold, elsewhere);
   });
+  if (!by_table || !declaration.compiles) return usual;
+  // Such a table is longer than its call needs, and a read past a row leaves it only at the last.
+  const Index rows =
+      allowed_table_rows(declaration, spec, std::max<Index>(whole.lowest, 0) + tokens);
+  return either(25, just(PositionRange{whole.lowest, std::min(rows - 1, whole.highest), true}),
+                usual);
 }
 
 Gen<std::vector<Index>> positions_for(const Declaration& declaration, const Spec& spec,

@@ -184,3 +184,18 @@ def test_a_cache_that_ignores_a_second_removal_in_a_row():
             self.removed = True
 
     assert "FAIL kv-cache-offset" in failure_of(Once, "kv-cache-offset")
+
+
+@pytest.mark.parametrize("max_position", [99, 131071])
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_compiled_kernel_reads_past_the_last_row_of_its_table(max_position, seed):
+    @ropecheck.target(pairing="half", compiles=True, max_position=max_position)
+    def rope(x, positions, cos_table, sin_table):
+        if (positions == len(cos_table) - 1).any():
+            raise IndexError("past the table")
+        cos, sin = cos_table[positions][:, :, None], sin_table[positions][:, :, None]
+        x0, x1 = np.split(x, 2, -1)
+        return np.concatenate([x0 * cos - x1 * sin, x0 * sin + x1 * cos], -1)
+
+    with pytest.raises(AssertionError, match="past the table"):
+        ropecheck.check(rope, only="memory", level="quick", seed=seed)
