@@ -70,8 +70,9 @@ GateOptions shared_options(const CheckArguments& arguments, const Project& proje
 Result check_one(CheckArguments arguments, const Project& project, GateOptions options) {
   arguments.target.emulate |=
       is_python_target(arguments.target.name) &&
-      std::ranges::count(project.emulated, canonical_name(arguments.target.name), canonical_name) >
-          0;
+      (project.emulates_all ||
+       std::ranges::count(project.emulated, canonical_name(arguments.target.name), canonical_name) >
+           0);
   std::vector<Waiver> waivers;
   std::ranges::copy_if(project.waivers, std::back_inserter(waivers), [&](const Waiver& waiver) {
     return waiver.applies_to(

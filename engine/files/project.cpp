@@ -182,9 +182,8 @@ Project parse_project(std::string_view text, const fs::path& folder) {
   if (const toml::node* found = table.get("targets"))
     project.targets = words_of(*found, "targets", from_here);
   if (const toml::node* found = table.get("emulate")) {
-    project.emulated = found->is_boolean()
-                           ? (found->value_or(false) ? project.targets : std::vector<std::string>{})
-                           : words_of(*found, "emulate", from_here);
+    project.emulates_all = found->is_boolean() && found->value_or(false);
+    if (!found->is_boolean()) project.emulated = words_of(*found, "emulate", from_here);
     for (const std::string& target : project.emulated) {
       if (std::ranges::count(project.targets, target) == 0)
         refuse(*found, fmt::format("emulate names {}, which is not among the targets", target));

@@ -18,6 +18,7 @@ struct Project {
   std::vector<std::string> models{std::string(kAnyModel)};
   /// The Python targets that are emulated.
   std::vector<std::string> emulated;
+  bool emulates_all = false;  ///< Also those that the file does not list.
   std::optional<Level> level;
   std::optional<std::uint64_t> seed;
   std::optional<double> timeout;

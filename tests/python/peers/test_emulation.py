@@ -107,6 +107,8 @@ def test_the_project_file_takes_the_option_for_its_python_targets(command):
     assert done.returncode == 0, done.stderr
     runs = json.loads(done.stdout)["runs"]
     assert [run["total"]["emulated_launches"] > 0 for run in runs] == [True, False]
+    Path("ropecheck.toml").write_text("emulate = true")
+    assert "PASSED (emulated)" in command("check", "mine.py", *BRIEFLY).stdout
 
 
 def test_the_fuzzer_takes_the_option(command):
