@@ -4,6 +4,7 @@
 
 #include "cli/judging.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/targets.hpp"
 #include "cli/whole_model.hpp"
 #include "engine/audit/scenarios.hpp"
 #include "report/model.hpp"
@@ -27,6 +28,7 @@ Model model_to_follow(const ModelArguments& given, const audit::ModelTraits& tra
 }
 
 int audit_command(const AuditArguments& arguments) {
+  refuse_an_export(arguments.target.name, "an audit runs a transformers model");
   prepare_destinations(arguments.destinations());
   for (const std::string& name : arguments.only) audit::find_family(name);
   // The Python package keeps what is printed until the end, and lends its own stream for progress.

@@ -24,8 +24,8 @@ bool in_a_builtin_family(const std::string& name) {
                              [&](const Builtin& b) { return b.name.starts_with(family); });
 }
 
-/// People give a model where a kernel is meant.
-void refuse_a_model(const std::string& name) {
+/// People give a model or a source file where a kernel is meant.
+void refuse_what_is_no_kernel(const std::string& name) {
   std::error_code error;
   const std::string suffix = fs::path(name).extension();
   const std::string word = shell_quoted(name);
@@ -35,11 +35,12 @@ void refuse_a_model(const std::string& name) {
         "audit {1}` or `ropecheck spec {1}`; for vectors, `ropecheck verify {1}`",
         name, word));
   }
-  if (suffix == ".gguf" || suffix == ".onnx") {
-    throw InputError(fmt::format(
-        "cannot load {0}: it is a model, and a target is a kernel. `ropecheck spec {1}` shows its "
-        "RoPE, and with `--against config.json` compares that with the original's",
-        name, word));
+  refuse_an_export(name, "a target is a kernel");
+  if (std::ranges::count(std::array{".c", ".cc", ".cpp", ".cu"}, suffix) > 0) {
+    throw InputError(
+        fmt::format("cannot load {}: compile it into a shared library first. `ropecheck init c` or "
+                    "`ropecheck init cuda` writes an adapter and its build file",
+                    name));
   }
   if (suffix == ".json") {
     throw InputError(fmt::format(
@@ -59,12 +60,15 @@ std::string plugin_of(const std::string& name) {
     throw InputError(
         fmt::format("cannot load {}: it is not in this build; {}", name, module.needs));
   }
-  refuse_a_model(name);
+  refuse_what_is_no_kernel(name);
   if (fs::exists(name, error)) return name;
   const char* problem = name.find_first_of("/.") != std::string::npos
                             ? "no such file"
                             : "no such target or file; `ropecheck list` names the targets";
-  throw InputError(fmt::format("cannot load {}: {}", name, problem));
+  const bool may_be_a_model = std::ranges::count(name, '/') == 1 && !name.ends_with(".so");
+  throw InputError(
+      fmt::format("cannot load {}: {}{}", name, problem,
+                  may_be_a_model ? "; for a model by its name, run `ropecheck audit`" : ""));
 }
 
 bool needs_sanitizers(std::string_view load_error) {
@@ -76,6 +80,14 @@ bool needs_sanitizers(std::string_view load_error) {
 }
 
 }  // namespace
+
+void refuse_an_export(const std::string& name, std::string_view needed) {
+  if (!name.ends_with(".gguf") && !name.ends_with(".onnx")) return;
+  throw InputError(
+      fmt::format("cannot load {}: it is an exported model, and {}. `ropecheck spec {}` shows its "
+                  "RoPE, and with `--against config.json` compares that with the original's",
+                  name, needed, shell_quoted(name)));
+}
 
 fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
 

@@ -15,6 +15,9 @@ namespace ropecheck {
 /// load.
 std::unique_ptr<Target> open_target(const TargetArguments& target);
 
+/// Throws InputError, which points to `spec`, for a GGUF or ONNX file.
+void refuse_an_export(const std::string& name, std::string_view needed);
+
 /// Before a built-in name or a plug-in: run it under the sanitizers.
 constexpr std::string_view kSanitizedPrefix = "asan:";
 

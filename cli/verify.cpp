@@ -74,6 +74,10 @@ Result verify_folder(const VerifyArguments& arguments) {
         "vectors have their specs in the manifest; a model is for --input and --output");
   std::filesystem::path folder = arguments.target.name;
   if (folder.filename() == kManifestName) folder.remove_filename();
+  if (std::error_code error; std::filesystem::is_regular_file(folder, error))
+    throw InputError(fmt::format(
+        "{} is no folder of vectors; name dumped tensors with --input, --output and --positions",
+        folder.string()));
   const Manifest manifest = parse_file(folder / kManifestName, "manifest", parse_manifest);
   const std::filesystem::path outputs = arguments.outputs.value_or(folder / "outputs");
   Declaration declaration = manifest.declaration();

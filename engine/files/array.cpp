@@ -62,7 +62,9 @@ std::string chosen_tensor(std::span<const std::string> names,
   if (names.empty()) throw InputError("it holds no tensor");
   if (!name && names.size() == 1) return names.front();
   if (name && std::ranges::count(names, *name) > 0) return *name;
-  throw_unknown(name ? "tensor" : "tensor (write FILE:NAME)", name.value_or(""), names);
+  if (name) throw_unknown("tensor", *name, names);
+  throw InputError(fmt::format("it holds several tensors, so write FILE:NAME; choose from {}",
+                               fmt::join(names, ", ")));
 }
 
 Array load_array(const std::string& source) {

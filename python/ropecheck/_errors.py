@@ -1,3 +1,4 @@
+import difflib
 from collections.abc import Iterable
 
 EMULATE = "Triton kernels can be checked without one, with --emulate or emulate=True"
@@ -20,4 +21,6 @@ class UnverifiedWarning(UserWarning):
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> UsageError:
-    return UsageError(f"unknown {what} {name!r}; choose from {', '.join(valid)}")
+    choices = list(valid)
+    guess = "".join(f". Is it {each}?" for each in difflib.get_close_matches(str(name), choices, 1))
+    return UsageError(f"unknown {what} {name!r}; choose from {', '.join(choices)}{guess}")

@@ -6,6 +6,7 @@ import json
 import operator
 import os
 import socket
+import sys
 import traceback
 from collections.abc import Iterator
 from typing import Any
@@ -145,7 +146,10 @@ class Server:
             ):
                 results = call.run(self._entry_point(frame["operation"]))
         except BaseException as error:
-            return _reply_to(error)
+            reply = _reply_to(error)
+            if self._kernel.framework == "numpy" and _expects_torch(error):
+                reply["output"] += '\nFor PyTorch tensors, declare framework="torch".'
+            return reply
         try:
             call.deliver(results)
         except Malformed as error:
@@ -169,6 +173,11 @@ class _OneProcess:
     def __exit__(self, *_: object) -> None:
         if os.getpid() != self._pid:
             os._exit(0)
+
+
+def _expects_torch(error: BaseException) -> bool:
+    is_of_a_type = isinstance(error, AttributeError | TypeError)
+    return is_of_a_type and "numpy.ndarray" in str(error) and "torch" in sys.modules
 
 
 def _reply_to(error: BaseException) -> Message:

@@ -58,9 +58,17 @@ TEST_F(Usage, AModelInPlaceOfATargetIsPointedToItsCommand) {
   expect_refusal(ropecheck("check 'my model/config.json'"), "`--model 'my model/config.json'`");
   for (const std::string file : {"model.gguf", "model.onnx"}) {
     write_file(folder() / file, "x");
-    for (const char* command : {"check ", "identify ", "report "})
+    for (const char* command : {"check ", "identify ", "report ", "audit "})
       expect_refusal(ropecheck(command + file), "`ropecheck spec " + file + "`");
   }
+  expect_refusal(ropecheck("check makers/Model-3.1"), "`ropecheck audit`");
+}
+
+TEST_F(Usage, AFileOfTheWrongKindIsToldWhatIsNeeded) {
+  write_file(folder() / "rope.c", "x");
+  expect_refusal(ropecheck("check rope.c"), "compile it into a shared library");
+  write_file(folder() / "dump.npz", "x");
+  expect_refusal(ropecheck("verify dump.npz"), "--input, --output and --positions");
 }
 
 TEST_F(Usage, ACaseThatCannotBeReplayedIsRefused) {

@@ -117,6 +117,7 @@ def test_a_fault_in_module_state_is_saved_with_the_case_that_sets_it_up(check, c
     ("source", "cause"),
     [
         (kernel(declarations="dtype='f32'"), "unknown declaration 'dtype'; choose from pairing,"),
+        (kernel(declarations="inplace='always'"), ". Is it in_place?"),
         (kernel(declarations="dtypes=['fp16']"), "'fp16'; choose from f64, f32, f16, bf16"),
         (kernel(declarations="dtypes=[np.float32]"), "choose from f64, f32, f16, bf16"),
         (kernel(declarations="layout='bhds'"), "unknown layout 'bhds'; choose from bshd,"),

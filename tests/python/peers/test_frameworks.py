@@ -19,6 +19,15 @@ def in_torch(**declarations):
     return ropecheck.target(framework="torch", pairing="half", dtypes="bf16", **declarations)
 
 
+def test_a_torch_kernel_that_declares_no_framework_is_told_so():
+    @ropecheck.target(pairing="half")
+    def rope(x, cos, sin):
+        return rotate(x, cos, sin)
+
+    with pytest.raises(AssertionError, match='declare framework="torch"'):
+        ropecheck.check(rope, only="reference", **QUICK)
+
+
 def test_torch_sees_real_strides_and_its_writes_are_seen():
     strides = set()
 
