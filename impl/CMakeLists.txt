@@ -8,7 +8,8 @@ target_include_directories(ropecheck_header INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(ropecheck_header PROPERTIES EXPORT_NAME header)
 
-add_library(ropecheck_cpu STATIC cpu/api.cpp cpu/convert.cpp cpu/fused.cpp cpu/rope.cpp kernels/planes.cpp)
+add_library(ropecheck_cpu STATIC cpu/api.cpp cpu/convert.cpp cpu/fused.cpp cpu/rope.cpp cpu/threads.cpp
+  kernels/planes.cpp)
 target_link_libraries(ropecheck_cpu PUBLIC ropecheck_options ropecheck_impl hwy::hwy Threads::Threads)
 set_target_properties(ropecheck_cpu PROPERTIES UNITY_BUILD OFF)  # Highway includes a file again.
 # Each instruction set is another compilation, and SSE4 has replaced SSSE3 everywhere.

@@ -95,7 +95,8 @@ int ropecheck_frequencies(const ropecheck_spec* spec, int64_t length, double* fr
 void ropecheck_make_planes(int32_t count, const double* frequencies, const double* frequencies_low,
                            const int32_t* axes, ropecheck_plane* planes);
 
-/* ropecheck::cpu. Large inputs use up to `threads` threads. */
+/* ropecheck::cpu. Large inputs use up to `threads` threads, which then sleep until the calling
+ * thread needs them again or ends. */
 int ropecheck_cpu_rotate(const ropecheck_rotation* rotation, int threads,
                          ropecheck_message* message);
 int ropecheck_cpu_fused(const ropecheck_fused* fused, int threads, ropecheck_message* message);

@@ -5,10 +5,10 @@
 #include <bit>
 #include <chrono>
 #include <cstring>
-#include <thread>
 #include <vector>
 
 #include "impl/cpu/rope.hpp"
+#include "impl/cpu/threads.hpp"
 #include "impl/ropecheck_kernels.h"
 
 namespace {
@@ -76,19 +76,18 @@ ropecheck_rotation rotation_of(const Job& job, std::array<ropecheck_plane, 64>& 
 
 #pragma GCC visibility push(default)
 
-/// It starts threads when `cpu` would.
+/// It uses threads as `cpu` does.
 extern "C" double time_memcpy(const Job* job, int repeats) {
-  const bool splits = job->threads > 1 && job->batch * job->tokens * job->heads >= 4096;
-  const std::size_t first = splits ? job->bytes / 2 : job->bytes;
-  return seconds_each(repeats, [&] {
-    std::jthread helper;
-    if (splits)
-      helper = std::jthread([&] {
-        std::memcpy(static_cast<char*>(job->y) + first, static_cast<char*>(job->x) + first, first);
-      });
-    std::memcpy(job->y, job->x, first);
-    asm volatile("" ::: "memory");
-  });
+  using namespace ropecheck::cpu;
+  Rotation rotation{.batch = job->batch, .tokens = job->tokens, .head_dim = 128};
+  rotation.operands[0].heads = job->heads;
+  const Index bytes = job->bytes / (job->batch * job->tokens);
+  const TokenWork copy = [&](Index begin, Index end) {
+    std::memcpy(static_cast<char*>(job->y) + begin * bytes,
+                static_cast<char*>(job->x) + begin * bytes, (end - begin) * bytes);
+  };
+  return seconds_each(repeats,
+                      [&] { share_tokens(rotation, static_cast<int>(job->threads), copy); });
 }
 
 /// Holds our kernels to AVX2, or lets them use the best that there is.
