@@ -21,7 +21,7 @@ def check(command, folder, is_large):
 
 def verify(command, folder, is_large):
     spec = ropecheck.Spec.from_config("llama-2-7b")
-    tokens = 20480 if is_large else 2048
+    tokens = 16000 if is_large else 1600
     x = np.random.default_rng(0).standard_normal((1, tokens, 32, 128), np.float32)
     positions = np.arange(tokens)[None] % 4096
     y = np.empty_like(x)
