@@ -114,10 +114,13 @@ def measure(cell, peers):
     return figures
 
 
-def span(cells, names):
-    """Over the cells, of the fastest of these peers."""
+def summary(cells, names):
+    """Over the cells: the range for memcpy, and our least lead over the fastest of some peers."""
     found = [min(each) for cell in cells if (each := [cell[n] for n in names if n in cell])]
-    return f"{min(found):.2f} to {max(found):.2f}" if found else ""
+    if names == ["memcpy"]:
+        return f"{min(found):.2f} to {max(found):.2f}"
+    # A peer's worst cell shows its threads spinning on one core, and nothing of its kernel.
+    return f"{min(found):.2f}" if found else ""
 
 
 def main(peers):
@@ -138,7 +141,7 @@ def main(peers):
     print("| Shape | Type |", " | ".join(columns), "|\n" + "|---" * 8 + "|")
     for shape, dtype in itertools.product(SHAPES, DTYPES):
         cells = [each for key, each in results.items() if key[:2] == (shape, dtype)]
-        texts = [span([cell[avx2] for cell in cells], names) for avx2, names in columns.values()]
+        texts = [summary([cell[avx2] for cell in cells], names) for avx2, names in columns.values()]
         print("|", " | ".join(["×".join(map(str, shape)), dtype, *texts]), "|")
     for avx2 in (False, True):
         leads = [
@@ -150,8 +153,7 @@ def main(peers):
             print(
                 f"\n{'Held to AVX2' if avx2 else 'At its best'}: "
                 f"{sum(lead < 1 for lead in leads)} of {len(leads)} cells lost; "
-                f"the fastest peer takes {min(leads):.2f} times as long at least, "
-                f"and {statistics.geometric_mean(leads):.2f} as a geometric mean."
+                f"the fastest peer takes {min(leads):.2f} times as long at least."
             )
 
 
