@@ -19,7 +19,7 @@ REPETITIVE = (Faults?|PlainKernel|EachSchedule|Tightness|InstructionSet|DensePat
 # Faults that need very large calls, or hang.
 SLOW = fault_(grid_cap|large_partial_shuffle|barrier_hang)
 
-.PHONY: all packages configure demo deb test test-slow test-released test-page test-adoption test-install fuzz \
+.PHONY: all packages configure demo docs deb wheel test test-slow test-released test-page test-adoption test-install test-aarch64 fuzz \
   sanitize lint includes with-peers peers audit-types triton-versions bench soak clean help
 
 all: configure ## Build build/ropecheck and, with Clang, its fuzzer
@@ -38,10 +38,19 @@ demo: configure ## Pass our kernel, then catch a planted fault
 	$(BUILD)/ropecheck check fault:row-zero-positions --level quick --only kv-cache-offset \
 	  --findings $(BUILD)/findings; test $$? = 1
 
+docs: configure $(TOOLS)/installed ## Write the manual's generated tables
+	$(COMPILE) ropecheck
+	$(PACKAGE) $(TOOLS)/bin/python tests/python/manual_tables.py
+
 deb: configure ## Build build/ropecheck.deb
 	@.ci/install-packages deb
 	$(COMPILE) installed_parts
 	cd $(BUILD) && cpack
+
+wheel: packages ## Build a manylinux wheel into build/wheel/dist, and try it
+	@.ci/install-packages wheel
+	cli/package/build-wheel $(BUILD)/wheel
+	tests/install $(BUILD)/wheel/dist/*.whl
 
 $(TOOLS)/installed: .ci/tools.txt
 	@.ci/install-packages python
@@ -72,7 +81,7 @@ test-page: all $(TOOLS)/installed ## Open reports in Chromium
 test-adoption: deb $(PEERS)/installed ## Use the .deb as a newcomer would, and run the docs' examples
 	@.ci/install-packages test
 	ROPECHECK_DEB=$(abspath $(BUILD))/ropecheck.deb PYTHONDONTWRITEBYTECODE=1 \
-	  $(PEERS)/bin/python -m pytest -q tests/adoption
+	  $(PEERS)/bin/python -m pytest -q -n $(JOBS) tests/adoption
 
 test-install: packages ## Build a wheel, install it and use it
 	@.ci/install-packages python
@@ -124,6 +133,9 @@ audit-types: all $(PEERS)/installed ## Audit every causal language model type of
 
 triton-versions: all $(PEERS)/installed ## The emulator's tests under each version of Triton that it accepts
 	$(PACKAGE) tests/triton-versions $(PEERS)/bin/python
+
+test-aarch64: packages ## Cross-compile, and gate our kernels on NEON under qemu-user
+	tests/aarch64/run $(BUILD)/aarch64
 
 $(BUILD)/llama.cpp/built: | $(PEERS)/installed
 	tests/bench/build-ggml $(PEERS)/bin/python $(@D)

@@ -1,4 +1,4 @@
-// The tables and figures of docs/faults.md.
+// The figures on planted faults in docs/measurements.md, and docs/generated/fault-matrix.md.
 //   fault_study matrix         every property on every fault, and the usual test, as Markdown
 //   fault_study seeds FROM TO  each fault at the default level: whether it is caught, and its cause
 // Names of faults may follow, in place of all that need no more than the default level.

@@ -53,12 +53,6 @@ TEST(Presets, EachNameASourceAndLeaveNothingToAGuess) {
   }
 }
 
-TEST(Presets, AreEachInTheManual) {
-  const std::string manual = text_of(SOURCE_FOLDER "/docs/configs.md");
-  for (const Preset& entry : presets())
-    EXPECT_THAT(manual, HasSubstr("`" + std::string(entry.name) + "`"));
-}
-
 /// The file holds what was read from each model's own, whole config.json.
 TEST(Presets, ReadLikeTheConfigsThatTheyComeFrom) {
   std::ifstream rows(SOURCE_FOLDER "/tests/reference/published_specs.jsonl");
