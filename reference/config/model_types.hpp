@@ -1,5 +1,5 @@
 // What a config.json leaves unsaid because its model_type implies it. model_types.json has a row
-// for each type, and docs/configs.md lists the fields of a row.
+// for each type, and model_types.md lists the fields of a row.
 #pragma once
 
 #include <string>
