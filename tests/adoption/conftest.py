@@ -44,7 +44,7 @@ def example():
     """The one code block of a page that has these words in it."""
 
     def find(page, words):
-        blocks = re.findall(r"^```\w+\n(.*?)^```$", (CHECKOUT / page).read_text(), re.M | re.S)
+        blocks = re.findall(r"^```\w*\n(.*?)^```$", (CHECKOUT / page).read_text(), re.M | re.S)
         (block,) = (each for each in blocks if words in each)
         return block
 

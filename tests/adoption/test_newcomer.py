@@ -2,8 +2,10 @@
 
 import math
 import shutil
+import sys
 from pathlib import Path
 
+import gguf
 import pytest
 import yaml
 from conftest import CHECKOUT
@@ -43,15 +45,91 @@ def test_a_fuzzing_build_finds_a_read_past_a_local_array(shell):
     assert "Sanitizer" in shell("ctest --test-dir build -R fuzz -V", status=8)
 
 
-def test_a_pytorch_function(shell, example):
-    Path("mine.py").write_text(example("README.md", 'framework="torch"'))
-    edit("mine.py", "positions[:, :, None, None]", "positions[:, :, None, None].to(x.dtype)")
-    check = "ropecheck check mine.py:rope --level quick --seed 1"
-    assert "rounded to the data's type" in shell(f"{check} --only reference", status=1)
+def test_the_tutorial(shell, example):
+    def step(words):
+        return example("docs/tutorial.md", words)
+
+    Path("mine.py").write_text(step("def rope"))
+    found = shell(step("--seed 1"), status=1)
+    assert step("cause:") in found
+    replay = step("cause:").partition("replay: ")[2]
+    assert "cause:" in shell(replay, status=1)
+    edit("mine.py", "None, None].to(x.dtype)", "None, None]")
+    shell(replay)
+    Path("ropecheck.toml").write_text(step("regressions ="))
+    assert "1 saved case ran first" in shell(step("mkdir regressions"))
+
+
+def test_a_waiver(shell, example):
+    Path("mine.py").write_text(example("docs/tutorial.md", "def rope"))
     Path("ropecheck.toml").write_text(example("docs/ci.md", "[[waiver]]"))
-    assert "WAIVED reference" in shell(f"{check} --only reference")
+    check = "ropecheck check mine.py:rope --level quick --seed 1 --only reference"
+    assert "WAIVED reference" in shell(check)
     edit("mine.py", "None, None].to(x.dtype)", "None, None]")
     assert "matched no failure" in shell(check)
+
+
+def test_a_numpy_function_under_pytest(shell, example, prefix):
+    (package,) = prefix.glob("lib/**/ropecheck/python")
+    source = example("docs/python.md", "def test_rope") + example("docs/python.md", "assert_close")
+    Path("mine.py").write_text(source)
+    assert "1 passed" in shell(f"PYTHONPATH={package} python -m pytest mine.py")
+
+
+def test_a_video_kernel(shell, example):
+    Path("mine.py").write_text(example("docs/positions.md", "def rope"))
+    check = "ropecheck check mine.py:rope --model wan --level quick --only reference --seed 1"
+    assert "PASSED" in shell(check)
+    edit("mine.py", "zip(cells, spectra)", "zip(cells[[0, 2, 1]], spectra)")
+    assert "the height and width axes are exchanged" in shell(check, status=1)
+
+
+def test_a_whole_model(shell, example, prefix):
+    (package,) = prefix.glob("lib/**/ropecheck/python")
+    source = example("docs/audit.md", "from_pretrained")
+    Path("mine.py").write_text(source.replace("bfloat16))", "bfloat16), only=['prefill'])"))
+    cause = example("docs/audit.md", "cause:").partition("  cause:")[2]
+    assert cause in shell(f"PYTHONPATH={package} python mine.py", status=1)
+
+
+def test_an_exported_file(shell, example):
+    Path("original").mkdir()
+    shutil.copy(CHECKOUT / "corpus/presets/llama-3.1-8b.json", "original/config.json")
+    writer = gguf.GGUFWriter("model.gguf", "llama")
+    writer.add_embedding_length(4096)
+    writer.add_head_count(32)
+    writer.add_context_length(131072)
+    writer.add_rope_freq_base(5e5)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    found = shell(example("docs/exports.md", "ropecheck spec"), status=1)
+    assert example("docs/exports.md", "DIFFERENT") in found
+
+
+@pytest.mark.parametrize(
+    ("page", "words", "outcome"),
+    [
+        ("adapters", "cc -shared", "PASSED"),
+        ("diagnosis", "ropecheck identify", "half"),
+        ("fuzzing", "rope.py:rope", "PASSED"),
+        ("models", "ropecheck spec", "PASSED"),
+    ],
+)
+def test_the_commands_that_begin_a_page(shell, example, page, words, outcome):
+    assert outcome in shell(example(f"docs/{page}.md", words).replace("--time 10", "--time 3"))
+
+
+@pytest.mark.parametrize("language", ["c", "cuda", "python", "triton"])
+def test_each_workflow_passes_actionlint(shell, example, language):
+    init = example("docs/ci.md", "--from").replace("python", language)
+    shell(f"git init -q && {init}ropecheck init {language}")
+    assert len(list(Path(".github/workflows").iterdir())) == 2
+    shell(Path(sys.executable).with_name("actionlint"))
+
+
+def test_the_package_carries_its_notices(prefix):
+    assert "RapidCheck" in (prefix / "share/doc/ropecheck/NOTICES.txt").read_text()
 
 
 def test_the_file_route(shell, example):
