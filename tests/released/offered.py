@@ -25,6 +25,8 @@ RUNS = {
     "report": "report cpu --model llama-2-7b --dtype f32 --context 4096 --seed 1",
     "spec": "spec phi-3-128k",
     "identify": "identify cpu",
+    "against": "spec llama-3-8b --against llama-3.1-8b",
+    "fuzz": "fuzz cpu --cases 100 --only reference --seed 1 --jobs 1",
 }
 
 
